@@ -1,0 +1,1 @@
+"""Voice conversion from a few minutes of each speaker."""

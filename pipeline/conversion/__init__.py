@@ -1,0 +1,1 @@
+"""Matched frames become joint clusters, and those the conversion function."""

@@ -1,0 +1,1 @@
+"""Folders, audio and transcripts become utterances."""

@@ -1,0 +1,46 @@
+"""What a corpus is, once it has been read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A readable audio file of any length, or the span of one that a TextGrid marks."""
+
+    name: str  # unique in its corpus: the path within it, without the suffix where that is enough
+    path: Path
+    digest: str  # of the file's content
+    rate_hz: int
+    sample_count: int  # of the span
+    first_sample: int = 0
+    text: str | None = None
+    given_phones: tuple[Interval, ...] | None = None  # the user's alignment, timed within the span
+    given_words: tuple[Interval, ...] | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return self.sample_count / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Dropped:
+    name: str
+    duration_s: float  # 0 where it cannot be read
+    reason: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    root: Path
+    language: str  # an espeak-ng language
+    utterances: tuple[Utterance, ...]
+    dropped: tuple[Dropped, ...] = ()
+    texts_without_audio: tuple[str, ...] = ()

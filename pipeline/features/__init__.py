@@ -1,0 +1,1 @@
+"""Samples become WORLD parameters and MFCCs, on one frame clock."""

@@ -1,0 +1,1 @@
+"""Text becomes phones, and phone HMMs align them with the speech."""

@@ -1,0 +1,59 @@
+"""Words, alignments and their scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.corpus.records import Corpus
+from pipeline.features.records import Features
+
+PAUSE = ""
+STATES_PER_PHONE = 3
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    pronunciations: tuple[tuple[str, ...], ...]  # IPA phones without stress; the likeliest first
+    guessed: bool = False  # spelt out or expanded by rule, so worth showing to the user
+    break_after: bool = False  # punctuation follows
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Segments that tile an utterance's frames."""
+
+    phones: tuple[str, ...]  # (segments,) PAUSE for a pause
+    edges: np.ndarray  # (segments + 1,) frames, from 0 to the frame count
+    words: tuple[str, ...]
+    word_of_phone: np.ndarray  # (segments,) index into words; -1 for a pause
+    positions: np.ndarray  # (frames,) which of its phone's states each frame is in
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How well one alignment fits. Arrays have an entry for each segment."""
+
+    fit: np.ndarray  # log-likelihood a frame, less that of a free phone loop
+    posterior: np.ndarray  # of the phone among its competitors
+    posterior_low: np.ndarray
+    posterior_high: np.ndarray
+    duration_z: np.ndarray
+    at_minimum_length: np.ndarray
+    excluded: tuple[str, ...]  # why a segment stays out of training; "" where it is used
+    snr_db: float
+    clipped_share: float
+    badness: float  # ranks utterances: higher is worse
+    flags: tuple[str, ...]  # why the user should look at this utterance; empty where it is fine
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A corpus with what was learnt from it. The tuples follow corpus.utterances."""
+
+    corpus: Corpus
+    features: tuple[Features, ...]
+    words: tuple[tuple[Word, ...] | None, ...]  # None without a transcript
+    alignments: tuple[Alignment | None, ...]  # None without a transcript, or where none fits
+    scores: tuple[Scores | None, ...]  # None without a transcript
+    log_likelihood_by_round: tuple[float, ...]  # a frame

@@ -1,0 +1,1 @@
+"""Measures, tables, TextGrids and HTML pages."""
