@@ -1,16 +1,151 @@
-"""The one parallel map."""
+"""The one parallel map: on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+import contextlib
+import functools
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
-import joblib
+import threadpoolctl
+
+from pipeline.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CONNECTION_TIMEOUT_S = 10
+_BATCHES_PER_CLUSTER_CORE = 4  # each batch carries its own copy of the function's data
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_show_progress = ContextVar("show_progress", default=False)
+_inside_job = ContextVar("inside_job", default=False)
 
 
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> list[Result]:
-    """Apply a pure, picklable function to each item, in order. A label asks for a progress bar."""
-    return joblib.Parallel(n_jobs=-1, prefer="threads")(map(joblib.delayed(function), items))
+    """Apply a pure, picklable function to each item, in order. A label asks for a progress bar.
+
+    A map inside another's job runs in that job's thread, since the cores are taken.
+    """
+    if _inside_job.get():
+        return [function(item) for item in items]
+    with one_blas_thread():
+        if len(items) < 2:
+            return [function(item) for item in items]
+        results = _dispatch([functools.partial(_run_job, function, item) for item in items])
+        return list(with_progress(results, label, len(items)))
+
+
+def with_progress(items: Iterable[Item], label: str | None, total: int) -> Iterable[Item]:
+    """The same items, counted on a progress bar where `progress_bars` is in force."""
+    if label is None or not _show_progress.get():
+        return items
+    from tqdm import tqdm
+
+    layout = "{desc:<24} {bar:30} {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
+    return tqdm(items, label, total, leave=False, bar_format=layout)
+
+
+def progress_bars(shown: bool = True) -> contextlib.AbstractContextManager[None]:
+    return _setting(_show_progress, shown)
+
+
+def one_blas_thread() -> contextlib.AbstractContextManager[Any]:
+    """Hold BLAS to one thread: more would fight our own, and make sums depend on the core count."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@contextlib.contextmanager
+def cluster(scheduler: str | None) -> Iterator[None]:
+    """Run the block's maps on the Dask scheduler at this address; locally if it is None.
+
+    The workers need this version of hmmvc, and the recordings and outputs under the same paths.
+    """
+    if scheduler is None:
+        yield
+        return
+    with _connect(scheduler) as client, _setting(_client, client):
+        yield
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "A scheduler needs the extra 'cluster'. In hmmvc's folder: pip install '.[cluster]'"
+        ) from error
+    try:
+        client = Client(scheduler, timeout=_CONNECTION_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Give the address that `dask scheduler` "
+            "printed."
+        ) from error
+    try:
+        client.wait_for_workers(1, timeout=_CONNECTION_TIMEOUT_S)
+    except TimeoutError as error:
+        client.close()
+        raise InputError(
+            f"The scheduler has no workers. Start some with `dask worker {scheduler}`."
+        ) from error
+    return client
+
+
+def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
+    import joblib
+
+    # Jobs take no arguments: joblib would scatter those, and they would die with their worker.
+    calls = [joblib.delayed(job)() for job in jobs]
+    run = functools.partial(joblib.Parallel, return_as="generator", pre_dispatch="all")
+    if (client := _client.get()) is None:
+        yield from run(n_jobs=_core_count(), backend=_thread_backend()())(calls)
+        return
+    cores = max(1, sum(client.nthreads().values()))
+    with joblib.parallel_config(backend="dask", client=client):
+        yield from run(batch_size=max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores)))(calls)
+
+
+def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
+    with _setting(_inside_job, True):
+        return function(item)
+
+
+@functools.cache
+def _thread_backend() -> type:
+    from joblib.parallel import ThreadingBackend
+
+    class WaitingThreads(ThreadingBackend):
+        """Waits on each result. joblib's own threads poll, which costs 10 ms a map."""
+
+        supports_retrieve_callback = False
+        supports_return_generator = True
+
+        def retrieve_result(self, out: Any, timeout: float | None = None) -> Any:
+            return self.retrieve_result_callback(out.get(timeout))
+
+    return WaitingThreads
+
+
+@functools.cache
+def _core_count() -> int:
+    import joblib
+
+    return joblib.cpu_count()
+
+
+@functools.lru_cache(maxsize=1)
+def _thread_pools(module_count: int) -> threadpoolctl.ThreadpoolController:
+    """Finding the pools is slow, and only an import can add one."""
+    return threadpoolctl.ThreadpoolController()
+
+
+@contextlib.contextmanager
+def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
