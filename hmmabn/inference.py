@@ -1,0 +1,162 @@
+"""Likelihoods, posteriors and best paths over a graph and a table of log-likelihoods.
+
+`table` is (frames, densities), float32 or float64; sums are always taken in float64. Where frames
+repeat, as discrete symbols do, the table may hold each distinct row once, and `rows` (frames,)
+says which row each frame reads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmabn import max_product, sum_product
+from hmmabn.arithmetic import log_sum_exp, narrow, widen
+from hmmabn.checks import ImpossibleEvidenceError
+from hmmabn.graph import Graph
+
+_NO_MATRIX = np.empty((0, 0))
+_NO_PATH = "the observations are impossible: every path through the model has probability zero"
+
+
+class Path(NamedTuple):
+    log_probability: float  # of the path and the observations together
+    states: np.ndarray  # (frames,)
+
+
+class Posteriors(NamedTuple):
+    log_likelihood: float
+    states: np.ndarray  # (frames, states) P(state at that frame | all observations)
+    arc_counts: np.ndarray  # (arcs,) how often each of the graph's arcs is expected to be taken
+
+
+def log_likelihood(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> float:
+    """The log of the sum over all paths; -inf if there is none."""
+    table, rows = graph.check_table(table, rows)
+    betas = _betas(graph, widen(table), rows, kept=1)
+    return float(log_sum_exp(_first_frame(graph, table, rows, betas)))
+
+
+def backward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
+    """(frames, states) log P(later observations, and ending | state)."""
+    table, rows = graph.check_table(table, rows)
+    return narrow(_betas(graph, widen(table), rows, kept=len(rows)))
+
+
+def forward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
+    """(frames, states) log P(observations up to and including the frame, state)."""
+    table, rows = graph.check_table(table, rows)
+    return (
+        backward(graph.reversed(), table, rows[::-1])[::-1] + table[np.ix_(rows, graph.densities)]
+    )
+
+
+def posteriors(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Posteriors:
+    """Where the path is expected to be. Raises ImpossibleEvidenceError if there is no path."""
+    table, rows = graph.check_table(table, rows)
+    wide_table = widen(table)
+    betas = _betas(graph, wide_table, rows, kept=len(rows))
+    first = _first_frame(graph, table, rows, betas)
+    total = float(log_sum_exp(first))
+    if total == -np.inf:
+        raise ImpossibleEvidenceError(_NO_PATH)
+    states, arc_counts = np.zeros((len(rows), graph.state_count)), np.zeros(len(graph.sources))
+    states[0] = np.exp(first - first.max())
+    states[0] /= states[0].sum()
+    matrix = _matrix(graph)
+    shares, onwards = np.empty((2, len(rows) - 1, len(matrix)))
+    sum_product.sweep_posteriors(
+        *(graph.first_arcs, graph.targets, widen(graph.log_weights), matrix, graph.densities),
+        *(wide_table, rows, betas, states, arc_counts, shares, onwards),
+    )
+    if len(matrix):
+        arc_counts += (matrix * (shares.T @ onwards))[graph.sources, graph.targets]
+    return Posteriors(total, states, arc_counts)
+
+
+def viterbi(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Path:
+    """The best path; ties go to the lowest state. Takes 8 bytes for each frame and state.
+
+    Raises ImpossibleEvidenceError if there is no path.
+    """
+    table, rows = graph.check_table(table, rows)
+    best = np.empty((len(rows), graph.state_count))
+    best[-1] = graph.log_final + table[rows[-1], graph.densities]
+    if graph.is_dense:
+        transposed = graph.to_matrix(graph.log_weights, -np.inf).T.copy()
+        max_product.sweep_dense(transposed, graph.densities, table, rows, best)
+    else:
+        max_product.sweep_banded(*_bands(graph), graph.densities, table, rows, best)
+    scores = graph.log_start + best[0]
+    states = np.empty(len(rows), np.int64)
+    states[0] = scores.argmax()
+    if scores[states[0]] == -np.inf:
+        raise ImpossibleEvidenceError(_NO_PATH)
+    max_product.trace(graph.first_arcs, graph.targets, graph.log_weights, best, states)
+    return Path(float(scores[states[0]]), states)
+
+
+def beam_viterbi(graph: Graph, table: ArrayLike, beam: float, end_anywhere: bool = False) -> Path:
+    """The best path among those that never fall `beam` nats behind a frame's best.
+
+    Time follows the states inside the beam, and memory the paths that are still alive.
+    `end_anywhere` ignores the final weights. Raises ImpossibleEvidenceError if no path survives.
+    """
+    table, _ = graph.check_table(table)
+    if not beam > 0:
+        raise ValueError(f"the beam must be positive, not {beam}")
+    scores = graph.log_start + table[0, graph.densities]
+    alive = np.flatnonzero(scores > scores.max() - beam)
+    t, begin, end = 1, 0, len(alive)
+    history = np.empty((4 * (len(table) + graph.state_count), 2), np.uint32)
+    history[:end, 0], history[:end, 1], scores[:end] = alive, np.arange(end), scores[alive]
+    arcs = graph.first_arcs, graph.targets, graph.log_weights, graph.densities
+    while True:
+        t, begin, end = max_product.advance_beam(
+            *arcs, table, float(beam), t, history, begin, end, scores
+        )
+        if t == len(table) or begin == end:
+            break
+        kept = max_product.forget_dead_ends(history, begin, end, np.zeros(end, np.uint32))
+        begin, end = kept - (end - begin), kept
+        if 2 * end > len(history):
+            history = np.concatenate([history, np.empty_like(history)])
+    scores = scores[: end - begin] + (0 if end_anywhere else graph.log_final[history[begin:end, 0]])
+    if scores.max(initial=-np.inf) == -np.inf:
+        raise ImpossibleEvidenceError(f"no path reaches the end within a beam of {beam:g}")
+    states = np.empty(len(table), np.int64)
+    max_product.trace_history(history, begin + int(scores.argmax()), states)
+    return Path(float(scores.max()), states)
+
+
+def _matrix(graph: Graph) -> np.ndarray:
+    """The weights as plain floats, where that is both quicker and safe."""
+    if graph.is_dense and graph.log_weights.max() < 32:
+        return graph.to_matrix(np.exp(graph.log_weights))
+    return _NO_MATRIX
+
+
+def _betas(graph: Graph, wide_table: np.ndarray, rows: np.ndarray, kept: int) -> np.ndarray:
+    betas = np.empty((kept, 2, graph.state_count))
+    betas[-1] = widen(graph.log_final)
+    weights = widen(graph.log_weights), _matrix(graph).T.copy()
+    sum_product.sweep_back(
+        graph.first_arcs, graph.targets, *weights, graph.densities, wide_table, rows, betas
+    )
+    return betas
+
+
+def _first_frame(
+    graph: Graph, table: np.ndarray, rows: np.ndarray, betas: np.ndarray
+) -> np.ndarray:
+    """log P(all observations, first state)."""
+    return graph.log_start + table[rows[0], graph.densities] + narrow(betas[0])
+
+
+def _bands(graph: Graph) -> tuple[np.ndarray, ...]:
+    """The log weights of staying and of advancing by one state, then the other arcs."""
+    steps = graph.targets - graph.sources  # unsigned, so a step back is huge
+    near = steps < 2
+    bands = np.full((2, graph.state_count), -np.inf)
+    bands[steps[near], graph.sources[near]] = graph.log_weights[near]
+    return *bands, graph.sources[~near], graph.targets[~near], graph.log_weights[~near]

@@ -1,0 +1,240 @@
+"""Mixtures of diagonal Gaussians, one for each density of a graph."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmabn.arithmetic import kernel, log, log_sum_exp, normalise
+from hmmabn.checks import (
+    as_distributions,
+    as_finite,
+    as_floats,
+    as_indices,
+    check_not_empty,
+    check_shape,
+)
+
+_BLOCK_ENTRIES = 2**17  # component scores held at once; they should stay in the cache
+_SPLIT_DEVIATIONS = 0.2
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Weighted sums of frames. They add up over sequences, also with the built-in `sum`."""
+
+    counts: np.ndarray  # (densities, components)
+    sums: np.ndarray  # (densities, components, dimensions)
+    squares: np.ndarray  # shaped as the variances
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.counts + other.counts, self.sums + other.sums, self.squares + other.squares
+        )
+
+    def __radd__(self, zero: int) -> "Moments":
+        return self if zero == 0 else NotImplemented
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A Gaussian that each density is drawn towards, as if it had seen `frames` frames of it."""
+
+    means: np.ndarray  # (densities, dimensions), or (dimensions,) for all alike
+    variances: np.ndarray  # likewise
+    frames: float
+
+
+class Mixtures:
+    """Diagonal Gaussian mixtures. A density with fewer components pads with weights of zero.
+
+    Args:
+        weights: (densities, components)
+        means, variances: (densities, components, dimensions)
+    """
+
+    def __init__(self, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> None:
+        self.weights = as_distributions("weights", weights, ("densities", "components"))
+        self.means = as_finite("means", means, (*self.weights.shape, "dimensions"))
+        self.variances = as_finite("variances", variances, self.means.shape)
+        if (self.variances <= 0).any():
+            raise ValueError("variances must be positive")
+
+    @classmethod
+    def single(cls, means: ArrayLike, variances: ArrayLike) -> "Mixtures":
+        """One Gaussian for each density, from (densities, dimensions) arrays."""
+        means = as_finite("means", means, ("densities", "dimensions"))
+        variances = as_finite("variances", variances, means.shape)
+        return cls(np.ones((len(means), 1)), means[:, None], variances[:, None])
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def log_likelihoods(self, frames: ArrayLike, densities: ArrayLike | None = None) -> np.ndarray:
+        """The (frames, densities) table, for all densities or those listed, in their order.
+
+        Frames in float32 give a table in float32, at about twice the speed.
+        """
+        frames = check_frames(frames, self.means)
+        coefficients = self._coefficients
+        if densities is not None:
+            coefficients = coefficients[:, as_indices("densities", densities, ("n",), len(self))]
+        components, count, _ = coefficients.shape
+        flat = coefficients.reshape(components * count, -1).astype(frames.dtype).T
+        table = np.empty((len(frames), count), frames.dtype)
+        size = max(64, _BLOCK_ENTRIES // (components * count))
+        for start in range(0, len(frames), size):
+            scores = self._powers(frames[start : start + size]) @ flat
+            if components > 1:
+                scores = log_sum_exp(scores.reshape(-1, components, count), axis=1)
+            table[start : start + size] = scores
+        return table
+
+    def accumulate_labels(self, frames: ArrayLike, labels: ArrayLike) -> Moments:
+        """The moments of frames that each belong to one density: `labels` is (frames,)."""
+        frames = check_frames(frames, self.means).astype(np.float64, copy=False)
+        labels = as_indices("labels", labels, (len(frames),), len(self))
+        responsibilities = np.ones((len(frames), 1))
+        if self.weights.shape[1] > 1:
+            scores = np.empty((len(frames), self.weights.shape[1]))
+            _score_labelled(self._powers(frames), labels, self._coefficients, scores)
+            responsibilities = np.exp(scores - log_sum_exp(scores)[:, None])
+        counts, (sums, squares) = np.zeros(self.weights.shape), np.zeros((2, *self.means.shape))
+        _add_labelled(frames, labels, responsibilities, counts, sums, squares)
+        return Moments(counts, sums, squares)
+
+    def accumulate(self, frames: ArrayLike, occupancy: ArrayLike) -> Moments:
+        """The moments of frames shared among densities: `occupancy` is (frames, densities)."""
+        frames = check_frames(frames, self.means).astype(np.float64, copy=False)
+        occupancy = np.asarray(occupancy)
+        check_shape("occupancy", occupancy, (len(frames), len(self)))
+        components, count, width = self._coefficients.shape
+        totals = np.zeros((components * count, width))
+        size = max(64, _BLOCK_ENTRIES // len(totals))
+        for start in range(0, len(frames), size):
+            block, shares = frames[start : start + size], occupancy[start : start + size]
+            if components > 1:
+                scores = self._powers(block) @ self._coefficients.reshape(-1, width).T
+                scores = scores.reshape(-1, components, count)
+                shares = shares[:, None] * np.exp(scores - log_sum_exp(scores, axis=1)[:, None])
+            totals += shares.reshape(len(block), -1).T @ _powers(block)
+        totals = totals.reshape(components, count, width).swapaxes(0, 1)
+        return Moments(totals[..., -1], totals[..., width // 2 : -1], totals[..., : width // 2])
+
+    def update(
+        self, moments: Moments, variance_floor: ArrayLike = 1e-6, prior: Prior | None = None
+    ) -> "Mixtures":
+        """The likeliest mixtures given the moments. What has seen no frame stays as it is.
+
+        `variance_floor` is a number or (dimensions,). A prior's frames are shared among a
+        density's components by their weights, so a density that has seen none becomes the prior.
+        """
+        weights = normalise(moments.counts, self.weights)
+        counts, sums, squares = moments.counts[..., None], moments.sums, moments.squares
+        if prior is not None:
+            extra = prior.frames * weights[..., None]
+            centre, spread = prior.means[..., None, :], prior.variances[..., None, :]
+            counts, sums = counts + extra, sums + extra * centre
+            squares = squares + extra * (spread + centre**2)
+        seen = counts > 0
+        counts = np.where(seen, counts, 1.0)
+        means = np.where(seen, sums / counts, self.means)
+        variances = np.maximum(squares / counts - means**2, variance_floor)
+        return Mixtures(weights, means, np.where(seen, variances, self.variances))
+
+    def split(self, components: ArrayLike) -> "Mixtures":
+        """Halve each density's heaviest component until it has `components` of them.
+
+        `components` is a number or (densities,). A density that has enough is left alone.
+        """
+        wanted = np.broadcast_to(components, len(self))
+        padding = (0, 0), (0, max(0, wanted.max() - self.weights.shape[1])), (0, 0)
+        weights, means = np.pad(self.weights, padding[:2]), np.pad(self.means, padding)
+        variances = np.pad(self.variances, padding, constant_values=1.0)
+        while (short := np.flatnonzero(np.count_nonzero(weights, axis=1) < wanted)).size:
+            old, new = (short, weights[short].argmax(1)), (short, weights[short].argmin(1))
+            shift = _SPLIT_DEVIATIONS * np.sqrt(variances[old])
+            weights[old] = weights[new] = weights[old] / 2
+            means[old], means[new] = means[old] - shift, means[old] + shift
+            variances[new] = variances[old]
+        return Mixtures(weights, means, variances)
+
+    def sample(self, densities: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """One frame from each of the listed densities."""
+        chosen = densities, draw(self.weights, densities, random)
+        return random.normal(self.means[chosen], np.sqrt(self.variances[chosen]))
+
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        """Squares are taken about this point, so that an offset in the data costs no digits."""
+        return np.einsum("dc,dcf->f", self.weights, self.means) / len(self)
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        """(components, densities, 2 dimensions + 1): a log density is linear in `_powers`."""
+        means, precisions = self.means - self._centre, 1 / self.variances
+        constants = log(self.weights) - 0.5 * np.sum(
+            np.log(2 * np.pi * self.variances) + means**2 * precisions, axis=-1
+        )
+        # BLAS may turn -inf into NaN, and exp makes zero of this all the same.
+        constants = np.maximum(constants, -1e30)
+        parts = -0.5 * precisions, means * precisions, constants[..., None]
+        return np.ascontiguousarray(np.concatenate(parts, axis=-1).swapaxes(0, 1))
+
+    def _powers(self, frames: np.ndarray) -> np.ndarray:
+        return _powers((frames - self._centre).astype(frames.dtype, copy=False))
+
+
+def check_frames(frames: ArrayLike, means: np.ndarray) -> np.ndarray:
+    """Finite (frames, dimensions) floats that suit Gaussians with these means."""
+    frames = as_floats(frames)
+    check_not_empty(frames)
+    check_shape("observations", frames, ("frames", means.shape[-1]))
+    if not np.isfinite(frames).all():
+        raise ValueError("observations contain NaN or infinity")
+    return frames
+
+
+def draw(distributions: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """An index from each of the listed rows of a matrix of probabilities."""
+    drawn = np.empty(len(rows), np.int64)
+    for row in np.unique(rows):
+        here, weights = np.flatnonzero(rows == row), distributions[row]
+        drawn[here] = random.choice(len(weights), len(here), p=weights / weights.sum())
+    return drawn
+
+
+def _powers(frames: np.ndarray) -> np.ndarray:
+    return np.hstack([frames * frames, frames, np.ones((len(frames), 1), frames.dtype)])
+
+
+@kernel
+def _score_labelled(
+    powers: np.ndarray, labels: np.ndarray, coefficients: np.ndarray, scores: np.ndarray
+) -> None:
+    for t in range(len(labels)):
+        for component in range(len(coefficients)):
+            score = 0.0
+            for k in range(powers.shape[1]):
+                score += powers[t, k] * coefficients[component, labels[t], k]
+            scores[t, component] = score
+
+
+@kernel
+def _add_labelled(
+    frames: np.ndarray,
+    labels: np.ndarray,
+    responsibilities: np.ndarray,
+    counts: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    for t in range(len(labels)):
+        density = labels[t]
+        for component in range(counts.shape[1]):
+            share = responsibilities[t, component]
+            counts[density, component] += share
+            for k in range(frames.shape[1]):
+                sums[density, component, k] += share * frames[t, k]
+                squares[density, component, k] += share * frames[t, k] * frames[t, k]
