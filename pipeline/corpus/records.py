@@ -24,6 +24,9 @@ class Utterance:
     text: str | None = None
     given_phones: tuple[Interval, ...] | None = None  # the user's alignment, timed within the span
     given_words: tuple[Interval, ...] | None = None
+    channels: tuple[int, ...] = (0,)  # those that are averaged to mono
+    subtype: str = "PCM_16"  # the sample format, as soundfile names it
+    peak: float = 1.0  # of the whole file; 1 is full scale
 
     @property
     def duration_s(self) -> float:

@@ -1,0 +1,79 @@
+"""Which files a folder holds, and what to call them."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pipeline.corpus import containers, limits
+from pipeline.errors import InputError
+
+AUDIO_SUFFIXES = containers.SUFFIXES | {
+    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3"),
+    *(".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".rf64", ".sph"),
+}
+
+
+def find_audio(path: Path | str) -> dict[str, Path]:
+    """The audio files at or under a path, by their unique names, in a fixed order."""
+    path = Path(path)
+    return name_audio(path, list_files(path))
+
+
+def list_files(path: Path) -> list[Path]:
+    """Every file at or under a path, through links, without hidden files and system litter."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise InputError(f"{path}: no such file or folder; check the path")
+    files: list[Path] = []
+    visited = set()
+    for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
+        files += [Path(folder, name) for name in sorted(names) if not _is_litter(name)]
+        if len(files) > limits.MAX_FILES:
+            raise InputError(f"{path}: holds over {limits.MAX_FILES:,} files; choose a subfolder")
+    # Opening a pipe would block for ever. A broken link stays, to be named as unreadable.
+    return [file for file in files if file.is_file() or not file.exists()]
+
+
+def name_audio(path: Path, files: Iterable[Path]) -> dict[str, Path]:
+    """Name each audio file by its path within the corpus, with its suffix only if needed."""
+    if path.is_file():
+        return {_printable(path.stem): path}
+    audio = [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+    if not audio:
+        raise InputError(f"{path}: holds no audio; expected WAV, FLAC, Ogg, MP3 or M4A files")
+    within = [_printable(file.relative_to(path).as_posix()) for file in audio]
+    stems = [name.rpartition(".")[0] for name in within]
+    uses = Counter(map(fold, stems + within))
+    named, taken = {}, set()
+    for file, stem, whole in zip(audio, stems, within, strict=True):
+        name = stem if uses[fold(stem)] == 1 else whole
+        while fold(name) in taken:  # outputs must stay apart on disks that ignore case
+            name += "_"
+        taken.add(fold(name))
+        named[name] = file
+    return named
+
+
+def fold(name: str) -> str:
+    """A name as it compares on macOS and Windows."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in {"__MACOSX", "$RECYCLE.BIN", "lost+found"}
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"{error.filename}: cannot be listed ({error.strerror}); check its permissions")

@@ -1,0 +1,82 @@
+"""The three calls that we need from the espeak-ng library."""
+
+import ctypes
+import functools
+import threading
+
+import espeakng_loader
+
+from pipeline.errors import InputError
+
+_NO_PLAYBACK, _DO_NOT_EXIT, _UTF8 = 2, 0x8000, 1
+_IPA_WITH_UNDERSCORES = 2 | ord("_") << 8
+_lock = threading.Lock()  # the library keeps its voice and its buffers in globals
+_selected_voice = b""
+
+
+class _Voice(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("languages", ctypes.c_void_p),  # (priority byte, name, NUL) each, and then a NUL
+        ("identifier", ctypes.c_char_p),
+    )
+
+
+def transcribe(text: str, language: str) -> str:
+    """IPA, with spaces between words and underscores between phonemes."""
+    global _selected_voice
+    voice = _voice_of(language)
+    encoded = ctypes.c_char_p(text.encode())
+    position = ctypes.c_char_p(encoded.value)
+    clauses = []
+    with _lock:
+        library = _library()
+        if voice != _selected_voice:
+            if library.espeak_SetVoiceByName(voice):
+                raise InputError(f"espeak-ng cannot load '{language}'; choose another language")
+            _selected_voice = voice
+        while position.value:
+            clauses.append(
+                library.espeak_TextToPhonemes(ctypes.byref(position), _UTF8, _IPA_WITH_UNDERSCORES)
+            )
+    return b" ".join(filter(None, clauses)).decode(errors="ignore")
+
+
+def check_language(language: str) -> None:
+    _voice_of(language)
+
+
+def _voice_of(language: str) -> bytes:
+    with _lock:
+        voices = _voices()
+    if language not in voices:
+        raise InputError(
+            f"unknown language '{language}'; set --language to an espeak-ng code, "
+            "such as en-us, en-gb, de, es, fr or ru"
+        )
+    return voices[language]
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(espeakng_loader.get_library_path())
+    library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+    library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
+    data = espeakng_loader.get_data_path().encode()
+    if library.espeak_Initialize(_NO_PLAYBACK, 0, data, _DO_NOT_EXIT) <= 0:
+        raise InputError("espeak-ng cannot read its data; reinstall espeakng-loader")
+    return library
+
+
+@functools.cache
+def _voices() -> dict[str, bytes]:
+    """Each language code, with the voice that espeak-ng prefers for it."""
+    offers = []
+    for pointer in _library().espeak_ListVoices(None):
+        if not pointer:
+            break
+        address = pointer.contents.languages
+        while entry := ctypes.string_at(address):
+            offers.append((entry[0], entry[1:].decode().lower(), pointer.contents.identifier))
+            address += len(entry) + 1
+    return {code: voice for _, code, voice in sorted(offers, reverse=True)}
