@@ -1,11 +1,15 @@
 """Words, alignments and their scores."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pipeline.corpus.records import Corpus
 from pipeline.features.records import Features
+
+if TYPE_CHECKING:
+    from pipeline.phones.models import PhoneModels
 
 PAUSE = ""
 STATES_PER_PHONE = 3
@@ -57,3 +61,4 @@ class Speaker:
     alignments: tuple[Alignment | None, ...]  # None without a transcript, or where none fits
     scores: tuple[Scores | None, ...]  # None without a transcript
     log_likelihood_by_round: tuple[float, ...]  # a frame
+    models: "PhoneModels | None" = None  # None where nothing could be aligned
