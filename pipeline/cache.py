@@ -1,18 +1,16 @@
 """Arrays kept on disk between runs. The cache only ever saves time: losing it loses nothing."""
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import platformdirs
 
-from pipeline import __version__, archive
+from pipeline import archive
 from pipeline.errors import InputError
-from pipeline.outputs import write_atomically
+from pipeline.outputs import digest, write_atomically
 
 Arrays = dict[str, np.ndarray]
 _KIND, _FORMAT_VERSION = "cache", 1
@@ -28,8 +26,7 @@ def cached(key_parts: tuple[object, ...], compute: Callable[[], Arrays]) -> Arra
 
     The parts are plain values, records or arrays: a content digest and settings, never a path.
     """
-    key = msgspec.msgpack.encode((__version__, key_parts), enc_hook=lambda array: array.tolist())
-    path = folder() / f"{hashlib.sha256(key).hexdigest()}.cache"
+    path = folder() / f"{digest(*key_parts)}.cache"
     with contextlib.suppress(InputError, OSError):  # absent or damaged
         return archive.unpack(path, _KIND, _FORMAT_VERSION)[1]
     arrays = compute()
