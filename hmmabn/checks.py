@@ -4,6 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 SUM_TOLERANCE = 1e-6  # admits distributions that were normalised in single precision
+NO_PATH = "the observations are impossible: every path through the model has probability zero"
+
+
+class InconsistentError(ValueError):
+    """No distribution has the probabilities that a pattern or a network states."""
 
 
 class ImpossibleEvidenceError(ValueError):
@@ -25,6 +30,7 @@ def as_finite(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> np.
     check_shape(name, array, shape)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} contains NaN or infinity")
+    array.flags.writeable = False  # what was derived from it would go stale
     return array
 
 
@@ -33,11 +39,13 @@ def as_distributions(name: str, values: ArrayLike, shape: tuple[int | str, ...])
     array = as_finite(name, values, shape)
     if (array < 0).any():
         raise ValueError(f"{name} contains a negative probability, {array.min():g}")
-    sums = np.atleast_1d(array.sum(axis=-1))
+    sums = array.sum(axis=-1).ravel()
     wrong = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)
     if wrong.size:
         where = f"row {wrong[0]} of {name}" if array.ndim > 1 else name
         raise ValueError(f"{where} must sum to one, but sums to {sums[wrong[0]]:.9g}")
+    if np.abs(sums - 1).max(initial=0) > 1e-13:
+        return as_finite(name, array / array.sum(axis=-1, keepdims=True), shape)
     return array
 
 
@@ -72,6 +80,15 @@ def as_indices(
                 f"{name} must lie in 0..{limit - 1}, but range from {array.min()} to {array.max()}"
             )
     return array.astype(np.uint32, order="C")
+
+
+def as_frames(values: ArrayLike, dimensions: int) -> np.ndarray:
+    frames = as_floats(values)
+    check_not_empty(frames)
+    check_shape("observations", frames, ("frames", dimensions))
+    if not np.isfinite(frames).all():
+        raise ValueError("observations contain NaN or infinity")
+    return frames
 
 
 def check_not_empty(sequence: np.ndarray) -> None:

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmabn import max_product, sum_product
-from hmmabn.arithmetic import log_sum_exp, narrow, widen
-from hmmabn.checks import ImpossibleEvidenceError
+from hmmabn.arithmetic import log_sum_exp, narrow, normalise, widen
+from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_indices
 from hmmabn.graph import Graph
 
 _NO_MATRIX = np.empty((0, 0))
-_NO_PATH = "the observations are impossible: every path through the model has probability zero"
 
 
 class Path(NamedTuple):
@@ -32,15 +31,23 @@ class Posteriors(NamedTuple):
 
 def log_likelihood(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> float:
     """The log of the sum over all paths; -inf if there is none."""
+    return float(batch_log_likelihoods(graph, None, table, rows)[0])
+
+
+def batch_log_likelihoods(
+    graph: Graph, edges: ArrayLike | None, table: ArrayLike, rows: ArrayLike | None = None
+) -> np.ndarray:
+    """`log_likelihood` for sequences joined end to end; `edges` runs from 0 to the frame count."""
     table, rows = graph.check_table(table, rows)
-    betas = _betas(graph, widen(table), rows, kept=1)
-    return float(log_sum_exp(_first_frame(graph, table, rows, betas)))
+    edges = _check_edges(edges, len(rows))
+    betas = _betas(graph, widen(table), rows, edges, kept=len(edges) - 1)
+    return log_sum_exp(_first_frames(graph, table[rows[edges[:-1]]], betas))
 
 
 def backward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
     """(frames, states) log P(later observations, and ending | state)."""
     table, rows = graph.check_table(table, rows)
-    return narrow(_betas(graph, widen(table), rows, kept=len(rows)))
+    return narrow(_betas(graph, widen(table), rows, np.array([0, len(rows)]), kept=len(rows)))
 
 
 def forward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
@@ -53,25 +60,35 @@ def forward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np
 
 def posteriors(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Posteriors:
     """Where the path is expected to be. Raises ImpossibleEvidenceError if there is no path."""
+    (score,), states, arc_counts = batch_posteriors(graph, None, table, rows)
+    if score == -np.inf:
+        raise ImpossibleEvidenceError(NO_PATH)
+    return Posteriors(float(score), states, arc_counts)
+
+
+def batch_posteriors(
+    graph: Graph, edges: ArrayLike | None, table: ArrayLike, rows: ArrayLike | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`posteriors` for sequences joined end to end, with a log-likelihood for each.
+
+    An impossible sequence scores -inf and has posteriors of zero.
+    """
     table, rows = graph.check_table(table, rows)
-    wide_table = widen(table)
-    betas = _betas(graph, wide_table, rows, kept=len(rows))
-    first = _first_frame(graph, table, rows, betas)
-    total = float(log_sum_exp(first))
-    if total == -np.inf:
-        raise ImpossibleEvidenceError(_NO_PATH)
+    edges, wide_table = _check_edges(edges, len(rows)), widen(table)
+    betas = _betas(graph, wide_table, rows, edges, kept=len(rows))
+    first = _first_frames(graph, table[rows[edges[:-1]]], betas[edges[:-1]])
+    scores = log_sum_exp(first)
     states, arc_counts = np.zeros((len(rows), graph.state_count)), np.zeros(len(graph.sources))
-    states[0] = np.exp(first - first.max())
-    states[0] /= states[0].sum()
-    matrix = _matrix(graph)
-    shares, onwards = np.empty((2, len(rows) - 1, len(matrix)))
+    first = np.exp(first - np.where(scores > -np.inf, scores, 0.0)[:, None])
+    states[edges[:-1]] = normalise(first, first)  # a large score has lost digits
+    weights = widen(graph.log_weights), (matrix := _matrix(graph))
     sum_product.sweep_posteriors(
-        *(graph.first_arcs, graph.targets, widen(graph.log_weights), matrix, graph.densities),
-        *(wide_table, rows, betas, states, arc_counts, shares, onwards),
+        *(graph.first_arcs, graph.targets, *weights, graph.densities),
+        *(wide_table, rows, edges, betas, states, arc_counts),
     )
     if len(matrix):
-        arc_counts += (matrix * (shares.T @ onwards))[graph.sources, graph.targets]
-    return Posteriors(total, states, arc_counts)
+        arc_counts += (matrix * (betas[:, 0].T @ betas[:, 1]))[graph.sources, graph.targets]
+    return scores, states, arc_counts
 
 
 def viterbi(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Path:
@@ -91,7 +108,7 @@ def viterbi(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Pa
     states = np.empty(len(rows), np.int64)
     states[0] = scores.argmax()
     if scores[states[0]] == -np.inf:
-        raise ImpossibleEvidenceError(_NO_PATH)
+        raise ImpossibleEvidenceError(NO_PATH)
     max_product.trace(graph.first_arcs, graph.targets, graph.log_weights, best, states)
     return Path(float(scores[states[0]]), states)
 
@@ -136,21 +153,29 @@ def _matrix(graph: Graph) -> np.ndarray:
     return _NO_MATRIX
 
 
-def _betas(graph: Graph, wide_table: np.ndarray, rows: np.ndarray, kept: int) -> np.ndarray:
+def _check_edges(edges: ArrayLike | None, frame_count: int) -> np.ndarray:
+    if edges is None:
+        return np.array([0, frame_count])
+    edges = as_indices("edges", edges, ("sequences + 1",), frame_count + 1).astype(np.int64)
+    if len(edges) < 2 or edges[0] or edges[-1] < frame_count or (np.diff(edges) < 1).any():
+        raise ValueError(f"edges must rise from 0 to {frame_count}, leaving no sequence empty")
+    return edges
+
+
+def _betas(
+    graph: Graph, wide_table: np.ndarray, rows: np.ndarray, edges: np.ndarray, kept: int
+) -> np.ndarray:
     betas = np.empty((kept, 2, graph.state_count))
-    betas[-1] = widen(graph.log_final)
-    weights = widen(graph.log_weights), _matrix(graph).T.copy()
+    weights = widen(graph.log_weights), _matrix(graph).T.copy(), widen(graph.log_final)
     sum_product.sweep_back(
-        graph.first_arcs, graph.targets, *weights, graph.densities, wide_table, rows, betas
+        graph.first_arcs, graph.targets, *weights, graph.densities, wide_table, rows, edges, betas
     )
     return betas
 
 
-def _first_frame(
-    graph: Graph, table: np.ndarray, rows: np.ndarray, betas: np.ndarray
-) -> np.ndarray:
-    """log P(all observations, first state)."""
-    return graph.log_start + table[rows[0], graph.densities] + narrow(betas[0])
+def _first_frames(graph: Graph, first_rows: np.ndarray, first_betas: np.ndarray) -> np.ndarray:
+    """(sequences, states) log P(all observations, first state)."""
+    return graph.log_start + first_rows[:, graph.densities] + narrow(first_betas)
 
 
 def _bands(graph: Graph) -> tuple[np.ndarray, ...]:

@@ -7,15 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmabn.arithmetic import kernel, log, log_sum_exp, normalise
-from hmmabn.checks import (
-    as_distributions,
-    as_finite,
-    as_floats,
-    as_indices,
-    check_not_empty,
-    check_shape,
-)
+from hmmabn.checks import as_distributions, as_finite, as_frames, as_indices, check_shape
+from hmmabn.emissions import draw
 
+VARIANCE_FLOOR = 1e-6
 _BLOCK_ENTRIES = 2**17  # component scores held at once; they should stay in the cache
 _SPLIT_DEVIATIONS = 0.2
 
@@ -71,12 +66,15 @@ class Mixtures:
     def __len__(self) -> int:
         return len(self.weights)
 
+    def check(self, frames: ArrayLike) -> np.ndarray:
+        return as_frames(frames, self.means.shape[-1])
+
     def log_likelihoods(self, frames: ArrayLike, densities: ArrayLike | None = None) -> np.ndarray:
         """The (frames, densities) table, for all densities or those listed, in their order.
 
         Frames in float32 give a table in float32, at about twice the speed.
         """
-        frames = check_frames(frames, self.means)
+        frames = self.check(frames)
         coefficients = self._coefficients
         if densities is not None:
             coefficients = coefficients[:, as_indices("densities", densities, ("n",), len(self))]
@@ -93,7 +91,7 @@ class Mixtures:
 
     def accumulate_labels(self, frames: ArrayLike, labels: ArrayLike) -> Moments:
         """The moments of frames that each belong to one density: `labels` is (frames,)."""
-        frames = check_frames(frames, self.means).astype(np.float64, copy=False)
+        frames = self.check(frames).astype(np.float64, copy=False)
         labels = as_indices("labels", labels, (len(frames),), len(self))
         responsibilities = np.ones((len(frames), 1))
         if self.weights.shape[1] > 1:
@@ -106,7 +104,7 @@ class Mixtures:
 
     def accumulate(self, frames: ArrayLike, occupancy: ArrayLike) -> Moments:
         """The moments of frames shared among densities: `occupancy` is (frames, densities)."""
-        frames = check_frames(frames, self.means).astype(np.float64, copy=False)
+        frames = self.check(frames).astype(np.float64, copy=False)
         occupancy = np.asarray(occupancy)
         check_shape("occupancy", occupancy, (len(frames), len(self)))
         components, count, width = self._coefficients.shape
@@ -123,7 +121,10 @@ class Mixtures:
         return Moments(totals[..., -1], totals[..., width // 2 : -1], totals[..., : width // 2])
 
     def update(
-        self, moments: Moments, variance_floor: ArrayLike = 1e-6, prior: Prior | None = None
+        self,
+        moments: Moments,
+        variance_floor: ArrayLike = VARIANCE_FLOOR,
+        prior: Prior | None = None,
     ) -> "Mixtures":
         """The likeliest mixtures given the moments. What has seen no frame stays as it is.
 
@@ -184,25 +185,6 @@ class Mixtures:
 
     def _powers(self, frames: np.ndarray) -> np.ndarray:
         return _powers((frames - self._centre).astype(frames.dtype, copy=False))
-
-
-def check_frames(frames: ArrayLike, means: np.ndarray) -> np.ndarray:
-    """Finite (frames, dimensions) floats that suit Gaussians with these means."""
-    frames = as_floats(frames)
-    check_not_empty(frames)
-    check_shape("observations", frames, ("frames", means.shape[-1]))
-    if not np.isfinite(frames).all():
-        raise ValueError("observations contain NaN or infinity")
-    return frames
-
-
-def draw(distributions: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """An index from each of the listed rows of a matrix of probabilities."""
-    drawn = np.empty(len(rows), np.int64)
-    for row in np.unique(rows):
-        here, weights = np.flatnonzero(rows == row), distributions[row]
-        drawn[here] = random.choice(len(weights), len(here), p=weights / weights.sum())
-    return drawn
 
 
 def _powers(frames: np.ndarray) -> np.ndarray:

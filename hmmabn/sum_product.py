@@ -47,43 +47,50 @@ def sweep_back(
     targets: np.ndarray,
     weights: np.ndarray,
     transposed: np.ndarray,
+    final: np.ndarray,
     densities: np.ndarray,
     table: np.ndarray,
     rows: np.ndarray,
+    edges: np.ndarray,
     betas: np.ndarray,
 ) -> None:
-    """Fill `betas` (frames, 2, states) from its last entry; given one entry, keep only frame 0.
+    """Fill `betas` (frames, 2, states) for the sequences `rows[edges[k]:edges[k + 1]]`.
 
+    If `betas` has only an entry for each sequence, it keeps their first frames.
     `transposed` is the matrix of weights as (targets, sources), or empty for a sparse graph.
     """
     count = len(densities)
-    dense = len(transposed) > 0
-    stride = 1 if len(betas) > 1 else 0
+    dense, keep_all = len(transposed) > 0, len(betas) == len(rows)
     ahead, plain, product = np.empty((2, count)), np.empty(count), np.empty(count)
     common = 0.0
-    for t in range(len(rows) - 1, 0, -1):
-        row, now, before = rows[t], np.uint64(t * stride), np.uint64((t - 1) * stride)
+    for k in range(len(edges) - 1):
+        slot = np.uint64(edges[k + 1] - 1 if keep_all else k)
         for j in range(count):
-            ahead[0, j] = betas[now, 0, j] * table[row, 0, densities[j]]
-            ahead[1, j] = betas[now, 1, j] + table[row, 1, densities[j]]
-        if dense:
-            common = _to_common_scale(ahead, plain)
-            _multiply(plain, transposed, product)
-        for i in range(count):
-            if dense and product[i] > _TRUSTED:
-                total, top = product[i], common
-            else:
-                total, top = 0.0, -np.inf
-                for arc in range(first_arcs[i], first_arcs[i + 1]):
-                    term = weights[0, arc] * ahead[0, targets[arc]]
-                    level = weights[1, arc] + ahead[1, targets[arc]]
-                    if level == top:
-                        total += term
-                    elif level > top:
-                        total, top = total * power(top - level) + term, level
-                    else:
-                        total += term * power(level - top)
-            betas[before, 0, i], betas[before, 1, i] = carry(total, top)
+            betas[slot, 0, j], betas[slot, 1, j] = final[0, j], final[1, j]
+        for t in range(edges[k + 1] - 1, edges[k], -1):
+            row = rows[t]
+            for j in range(count):
+                ahead[0, j] = betas[slot, 0, j] * table[row, 0, densities[j]]
+                ahead[1, j] = betas[slot, 1, j] + table[row, 1, densities[j]]
+            slot -= np.uint64(keep_all)
+            if dense:
+                common = _to_common_scale(ahead, plain)
+                _multiply(plain, transposed, product)
+            for i in range(count):
+                if dense and product[i] > _TRUSTED:
+                    total, top = product[i], common
+                else:
+                    total, top = 0.0, -np.inf
+                    for arc in range(first_arcs[i], first_arcs[i + 1]):
+                        term = weights[0, arc] * ahead[0, targets[arc]]
+                        level = weights[1, arc] + ahead[1, targets[arc]]
+                        if level == top:
+                            total += term
+                        elif level > top:
+                            total, top = total * power(top - level) + term, level
+                        else:
+                            total += term * power(level - top)
+                betas[slot, 0, i], betas[slot, 1, i] = carry(total, top)
 
 
 @kernel
@@ -95,48 +102,48 @@ def sweep_posteriors(
     densities: np.ndarray,
     table: np.ndarray,
     rows: np.ndarray,
+    edges: np.ndarray,
     betas: np.ndarray,
     posteriors: np.ndarray,
     arc_counts: np.ndarray,
-    shares: np.ndarray,
-    onwards: np.ndarray,
 ) -> None:
-    """Carry the first row of `posteriors` forwards along the arcs, adding to `arc_counts`.
+    """Carry each sequence's first row of `posteriors` along the arcs, adding to `arc_counts`.
 
-    Given the betas, an arc's probability is at most one, so plain floats are enough. What went
-    through the matrix of a dense graph is left out of the counts: it is `matrix * (shares.T @
-    onwards)`, both (frames - 1, states), or one row of scratch when counts are not wanted.
+    Given the betas, an arc's probability is at most one, so plain floats are enough. What goes
+    through the matrix of a dense graph is left to one product outside, whose factors overwrite
+    the betas: those counts are `matrix * (betas[:, 0].T @ betas[:, 1])`.
     """
     count = len(densities)
     dense = len(matrix) > 0
-    stride = 1 if len(shares) > 1 else 0
     ahead, plain = np.empty((2, count)), np.empty(count)
     share, product = np.empty(count), np.empty(count)
     common = 0.0
-    for t in range(len(rows) - 1):
-        row = rows[t + 1]
-        for j in range(count):
-            ahead[0, j] = betas[t + 1, 0, j] * table[row, 0, densities[j]]
-            ahead[1, j] = betas[t + 1, 1, j] + table[row, 1, densities[j]]
-        if dense:
-            common = _to_common_scale(ahead, plain)
-        for i in range(count):
-            share[i] = 0.0
-            if posteriors[t, i] == 0.0:
-                continue
-            scale, level = posteriors[t, i] / betas[t, 0, i], betas[t, 1, i]
-            if dense and common - level <= 2.0:
-                share[i] = scale * power(common - level)
-                continue
-            for arc in range(first_arcs[i], first_arcs[i + 1]):
-                j = targets[arc]
-                flow = weights[0, arc] * ahead[0, j] * scale
-                flow *= power(weights[1, arc] + ahead[1, j] - level)
-                posteriors[t + 1, j] += flow
-                arc_counts[arc] += flow
-        if dense:
-            _multiply(share, matrix, product)
-            kept = np.uint64(t * stride)
+    for k in range(len(edges) - 1):
+        for t in range(edges[k], edges[k + 1] - 1):
+            now, then = np.uint64(t), np.uint64(t + 1)
             for j in range(count):
-                posteriors[t + 1, j] += product[j] * plain[j]
-                shares[kept, j], onwards[kept, j] = share[j], plain[j]
+                ahead[0, j] = betas[then, 0, j] * table[rows[then], 0, densities[j]]
+                ahead[1, j] = betas[then, 1, j] + table[rows[then], 1, densities[j]]
+            if dense:
+                common = _to_common_scale(ahead, plain)
+            for i in range(count):
+                share[i] = 0.0
+                if posteriors[now, i] == 0.0:
+                    continue
+                scale, level = posteriors[now, i] / betas[now, 0, i], betas[now, 1, i]
+                if dense and common - level <= 2.0:
+                    share[i] = scale * power(common - level)
+                    continue
+                for arc in range(first_arcs[i], first_arcs[i + 1]):
+                    j = targets[arc]
+                    flow = weights[0, arc] * ahead[0, j] * scale
+                    flow *= power(weights[1, arc] + ahead[1, j] - level)
+                    posteriors[then, j] += flow
+                    arc_counts[arc] += flow
+            if dense:
+                _multiply(share, matrix, product)
+                for j in range(count):
+                    posteriors[then, j] += product[j] * plain[j]
+                    betas[now, 0, j], betas[now, 1, j] = share[j], plain[j]
+        for j in range(count):
+            betas[edges[k + 1] - 1, 0, j] = betas[edges[k + 1] - 1, 1, j] = 0.0
