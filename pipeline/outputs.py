@@ -65,6 +65,7 @@ class OutputFolder:
 
     path: Path
     overwrite: bool = False
+    ledger_name: str = LEDGER_NAME
 
     def check(self, recipes: Mapping[str, str], inputs: Iterable[Path] = ()) -> None:
         """Refuse unless each named file may be written from its recipe.
@@ -74,7 +75,7 @@ class OutputFolder:
         protected = {_identity(path) for path in inputs if path.exists()}
         refusals = []
         for name, recipe in recipes.items():
-            path = Path(os.path.normpath(self.path.resolve() / name))
+            path = self.path.resolve() / name
             _check_writable(path)
             if not os.path.lexists(path):
                 continue
@@ -100,12 +101,12 @@ class OutputFolder:
     @contextlib.contextmanager
     def writing(self, name: str, recipe: str) -> Iterator[Path]:
         """Write one file that `check` has allowed."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / self.ledger_name).parent.mkdir(parents=True, exist_ok=True)
         with write_atomically(self.path / name) as temporary:
             yield temporary
             # Entered before the file takes its name, so that a kill cannot make a stranger of it.
             entry = json.dumps([name, digest_file(temporary), recipe])
-            with (self.path / LEDGER_NAME).open("a") as ledger:
+            with (self.path / self.ledger_name).open("a") as ledger:
                 ledger.write(f"\n{entry}")
 
     def write(self, files: Mapping[str, bytes], recipe: str, inputs: Iterable[Path] = ()) -> None:
@@ -129,7 +130,7 @@ class OutputFolder:
     @cached_property
     def _ledger(self) -> dict[str, set[tuple[str, str]]]:
         entries: dict[str, set[tuple[str, str]]] = {}
-        path = self.path / LEDGER_NAME
+        path = self.path / self.ledger_name
         for line in path.read_bytes().splitlines() if path.is_file() else ():
             with contextlib.suppress(ValueError, TypeError):  # a line that a kill cut short
                 name, content, recipe = json.loads(line)

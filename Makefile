@@ -1,0 +1,114 @@
+define USAGE
+make demo                       train on data/demo, convert and report
+make train SRC=dir TRG=dir      [MODEL=file] [CONFIG=preset] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
+make convert IN=path            [MODEL=file] [OUT=dir]
+make evaluate SRC=dir TRG=dir   [MODEL=file] [OUT=dir] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
+make align CORPUS=dir OUT=dir   [MODEL=file] [LANGUAGE=ru]
+make check CORPUS=dir           [LANGUAGE=ru]
+make test | lint | quality | bench | clean
+
+Without MODEL, train writes a new name under voices/, and convert and evaluate use the newest.
+OPTIONS="--overwrite --seed 1" passes any other option to the command.
+endef
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+HMMVC := $(BIN)/hmmvc
+
+# Paths reach the recipes through the environment, unexpanded, so any character is safe in them.
+ARGUMENTS := SRC TRG IN OUT CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
+$(foreach name,$(ARGUMENTS),$(eval export ARG_$(name) := $$(value $(name))))
+ifneq ($(origin LANGUAGE),command line)  # in the environment it is the locale's
+ARG_LANGUAGE :=
+endif
+unexport $(ARGUMENTS)
+MAKEOVERRIDES :=
+export USAGE
+
+require = $(foreach name,$1,$(if $(ARG_$(name)),,$(error Give $(name)=...; `make help` shows how)))
+option = $(if $(ARG_$2),--$1="$$ARG_$2")
+LANGUAGES = $(call option,language,LANGUAGE) $(call option,src-language,SRC_LANGUAGE) \
+	$(call option,trg-language,TRG_LANGUAGE)
+COMMON = $(call option,scheduler,SCHEDULER) $(OPTIONS)
+NEW_NAME = $$(date +%Y-%m-%d-%H%M%S)
+FIND_VOICE = voice=$${ARG_MODEL:-$$(ls -t voices/*.voice 2>/dev/null | head -n 1)}; \
+	[ -n "$$voice" ] || { echo "No voice under voices/: train one, or give MODEL=file." >&2; exit 1; }; \
+	name=$$(basename -- "$$voice" .voice)
+INSTALLED := $(VENV)/installed $(if $(findstring neural,$(ARG_CONFIG)),$(VENV)/installed-neural) \
+	$(if $(ARG_SCHEDULER),$(VENV)/installed-cluster)
+
+.PHONY: help demo train convert evaluate align check test lint quality bench clean
+.NOTPARALLEL:
+.SILENT:
+
+help:
+	echo "$$USAGE"
+
+demo: $(INSTALLED)
+	set -e; name=demo-$(NEW_NAME); \
+	$(HMMVC) train data/demo/john/train data/demo/ljspeech/train -o voices/$$name.voice \
+		$(call option,config,CONFIG); echo; \
+	$(HMMVC) convert voices/$$name.voice data/demo/john/test -o out/$$name/converted; echo; \
+	$(HMMVC) evaluate voices/$$name.voice data/demo/john/test data/demo/ljspeech/test \
+		-o out/$$name/evaluation; echo; \
+	echo "Listen to the converted speech:  out/$$name/converted"; \
+	echo "Beside the source and target:    out/$$name/evaluation/index.html"; \
+	echo "Training report:                 voices/$$name.report/index.html"
+
+train: $(INSTALLED)
+	$(call require,SRC TRG)
+	$(HMMVC) train -o "$${ARG_MODEL:-voices/$(NEW_NAME).voice}" $(call option,config,CONFIG) \
+		$(LANGUAGES) $(COMMON) -- "$$ARG_SRC" "$$ARG_TRG"
+
+convert: $(INSTALLED)
+	$(call require,IN)
+	$(FIND_VOICE); \
+	$(HMMVC) convert -o "$${ARG_OUT:-out/$$name/converted}" $(COMMON) -- "$$voice" "$$ARG_IN"
+
+evaluate: $(INSTALLED)
+	$(call require,SRC TRG)
+	$(FIND_VOICE); \
+	$(HMMVC) evaluate -o "$${ARG_OUT:-out/$$name/evaluation}" $(call option,config,CONFIG) \
+		$(LANGUAGES) $(COMMON) -- "$$voice" "$$ARG_SRC" "$$ARG_TRG"
+
+align: $(INSTALLED)
+	$(call require,CORPUS OUT)
+	$(HMMVC) align -o "$$ARG_OUT" $(call option,model,MODEL) $(LANGUAGES) $(COMMON) -- "$$ARG_CORPUS"
+
+check: $(INSTALLED)
+	$(call require,CORPUS)
+	$(HMMVC) check $(LANGUAGES) $(OPTIONS) -- "$$ARG_CORPUS"
+
+test: $(VENV)/installed-test
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(OPTIONS)
+
+lint: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+quality: $(INSTALLED)
+	$(BIN)/python benchmarks/quality.py $(OPTIONS)
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks $(OPTIONS)
+
+# Only what tools leave behind: voices/, out/ and the environment stay.
+clean:
+	rm -rf .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	find pipeline hmmabn tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	echo "Installing hmmvc into $(VENV) ..."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/pip
+	echo "Installing hmmvc[$*] into $(VENV) ..."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@ $(VENV)/installed

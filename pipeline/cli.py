@@ -1,0 +1,244 @@
+"""The command line. Each command imports its work when it runs, so that --help is instant."""
+
+import errno
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from pipeline import __version__, parallel
+from pipeline.config import Controls, Reading, Settings, changed, load_settings
+from pipeline.errors import InputError
+from pipeline.outputs import remove_unfinished
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_READING_HELP = {
+    "language": (
+        "CODE",
+        f"An espeak-ng language, such as de or ru. [default: {Reading().language}]",
+    ),
+    "speaker": ("ID", "The speaker to take from a corpus of several."),
+    "lexicon": ("FILE", "Words and their phones, which override the guessed ones."),
+    "encoding": ("NAME", f"Of the transcripts, such as cp1251. [default: {Reading().encoding}]"),
+}
+_SIDES = {"src": "source", "trg": "target"}
+
+
+def _path(text: str) -> Path:
+    if not text:  # an unset shell variable must not come to mean the current folder
+        raise ValueError("the path is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (leaves an unknown ~name as it is)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _output_options(metavar: str, meaning: str) -> Decorator:
+    return _together(
+        click.option("-o", "--output", type=_path, required=True, metavar=metavar, help=meaning),
+        click.option("--overwrite", is_flag=True, help="Replace files that are in the way."),
+        click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
+    )
+
+
+_reading_options = _together(
+    *(
+        click.option(f"--{name}", metavar=metavar, help=meaning)
+        for name, (metavar, meaning) in _READING_HELP.items()
+    )
+)
+_pair_options = _together(
+    click.option(
+        "--config",
+        default="default",
+        metavar="PRESET_OR_FILE",
+        help="default, gmm, neural, or a TOML file.",
+    ),
+    _reading_options,
+    *(
+        click.option(f"--{prefix}-{name}", metavar=metavar, help=f"The {side}'s {name} alone.")
+        for name, (metavar, _) in _READING_HELP.items()
+        for prefix, side in _SIDES.items()
+    ),
+    click.option(
+        "--same-names-same-text",
+        is_flag=True,
+        help="Files of the same name hold the same sentence.",
+    ),
+)
+_control_options = _together(
+    click.option(
+        "--pitch-shift",
+        type=float,
+        metavar="SEMITONES",
+        help="Move the converted pitch up or down.",
+    ),
+    click.option(
+        "--strength",
+        type=float,
+        metavar="0..1",
+        help=f"From the source's voice to the target's. [default: {Controls().strength:g}]",
+    ),
+    click.option(
+        "--target-rate",
+        is_flag=True,
+        help="Speak at the target's rate. By default the input's timing is kept.",
+    ),
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="hmmvc")
+def hmmvc() -> None:
+    """Convert one person's speech to sound like another's.
+
+    Train a voice only with its speaker's consent.
+    """
+
+
+@hmmvc.command(short_help="Learn a voice from two speakers' recordings.")
+@click.argument("src", type=_path)
+@click.argument("trg", type=_path)
+@_output_options("NAME.voice", "The voice. Its report goes beside it, in NAME.report.")
+@_pair_options
+@click.option("--seed", type=int, help="The same input and seed give the same voice.")
+def train(src: Path, trg: Path, output: Path, overwrite: bool, **options: Any) -> None:
+    """Learn to convert SRC's voice into TRG's.
+
+    Each is a folder of recordings or one recording, with or without transcripts.
+    """
+    settings = _settings(options)
+    from pipeline.commands.train import run
+
+    with parallel.cluster(options["scheduler"]):
+        run(src, trg, output, settings, overwrite)
+
+
+@hmmvc.command(short_help="Convert recordings with a trained voice.")
+@click.argument("voice", type=_path, metavar="NAME.voice")
+@click.argument("inputs", type=_path, nargs=-1, required=True, metavar="INPUT...")
+@_output_options("DIR", "Gets DIR/<path within the input>.wav.")
+@_control_options
+def convert(
+    voice: Path, inputs: tuple[Path, ...], output: Path, overwrite: bool, **options: Any
+) -> None:
+    """Convert files or folders of the source's speech. A rerun resumes where the last stopped."""
+    controls = _controls(options)
+    from pipeline.commands.convert import run
+
+    with parallel.cluster(options["scheduler"]):
+        run(voice, inputs, output, controls, overwrite)
+
+
+@hmmvc.command(short_help="Align transcripts to speech, as Praat TextGrids.")
+@click.argument("corpus", type=_path)
+@_output_options("DIR", "Gets TextGrids, tables, a report and the phone models.")
+@click.option("--model", type=_path, metavar="FILE", help="Use an earlier run's phone models.")
+@_reading_options
+def align(corpus: Path, output: Path, overwrite: bool, model: Path | None, **options: Any) -> None:
+    """Find the words and phones in CORPUS, a folder or one recording with transcripts."""
+    reading = _reading(Reading(), options)
+    from pipeline.commands.align import run
+
+    with parallel.cluster(options["scheduler"]):
+        run(corpus, output, reading, model, overwrite)
+
+
+@hmmvc.command(short_help="Say what a corpus holds and lacks, without training.")
+@click.argument("corpus", type=_path)
+@_reading_options
+def check(corpus: Path, **options: Any) -> None:
+    """Count CORPUS's speech, and list unusable files, guessed words and rare phones."""
+    reading = _reading(Reading(), options)
+    from pipeline.commands.check import run
+
+    run(corpus, reading)
+
+
+@hmmvc.command(short_help="Measure a voice on held-out recordings.")
+@click.argument("voice", type=_path, metavar="NAME.voice")
+@click.argument("src", type=_path)
+@click.argument("trg", type=_path)
+@_output_options("DIR", "Gets metrics.json and index.html.")
+@_pair_options
+@_control_options
+def evaluate(
+    voice: Path, src: Path, trg: Path, output: Path, overwrite: bool, **options: Any
+) -> None:
+    """Convert SRC and compare it with TRG. Give recordings that training did not see."""
+    settings, controls = _settings(options), _controls(options)
+    from pipeline.commands.evaluate import run
+
+    with parallel.cluster(options["scheduler"]):
+        run(voice, src, trg, output, settings, controls, overwrite)
+
+
+def _reading(reading: Reading, options: dict[str, Any], prefix: str = "") -> Reading:
+    chosen = {name: options.get(f"{prefix}_{name}") or options[name] for name in _READING_HELP}
+    return changed(reading, **chosen)
+
+
+def _settings(options: dict[str, Any]) -> Settings:
+    """A speaker's own option beats the plain one, which beats the file."""
+    settings = load_settings(options["config"])
+    return changed(
+        settings,
+        source=_reading(settings.source, options, "src"),
+        target=_reading(settings.target, options, "trg"),
+        same_names_same_text=options["same_names_same_text"] or None,
+        seed=options.get("seed"),
+    )
+
+
+def _controls(options: dict[str, Any]) -> Controls:
+    return changed(
+        Controls(),
+        pitch_shift_semitones=options["pitch_shift"],
+        strength=options["strength"],
+        target_rate=options["target_rate"],
+    )
+
+
+def main() -> None:
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # spares starting threads that we would only park
+    if isinstance(sys.stdout, io.TextIOWrapper):  # IPA on any console, and in order with stderr
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    for interrupt in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interrupt, lambda number, _: _stop("\nInterrupted.", 128 + number))
+    try:
+        with parallel.progress_bars(sys.stderr.isatty()):
+            hmmvc()
+    except InputError as error:
+        _stop(f"Error: {error}", 1)
+    except OSError as error:
+        _stop(f"Error: {_describe(error)}", 1)
+    except MemoryError:
+        _stop("Error: out of memory. Close other programs, or use less speech.", 1)
+
+
+def _describe(error: OSError) -> str:
+    if error.filename is None:
+        return str(error)
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    remedy = "Free some space, and run the command again" if is_full else "Check the path"
+    return f"{error.filename}: {error.strerror}. {remedy}."
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    """End at once: other threads may be deep in compiled code, where no exception reaches."""
+    remove_unfinished()
+    os.write(sys.stderr.fileno(), f"{message}\n".encode(errors="backslashreplace"))
+    os._exit(status)
