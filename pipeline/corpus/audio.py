@@ -46,10 +46,11 @@ def open_utterance(path: Path, name: str) -> Utterance:
         count, peak, products = _scan(path, sound)
         return Utterance(
             name,
-            path,
+            path.absolute(),
             digest,
             sound.samplerate,
             count,
+            file_sample_count=count,
             channels=_live_channels(products),
             subtype=sound.subtype,
             peak=peak,

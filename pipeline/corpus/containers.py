@@ -10,7 +10,20 @@ from pathlib import Path
 from pipeline.corpus import limits
 
 SUFFIXES = frozenset(
-    {".m4a", ".m4b", ".mp4", ".mov", ".3gp", ".aac", ".amr", ".webm", ".mkv", ".mka", ".wma", ".avi"}
+    {
+        ".m4a",
+        ".m4b",
+        ".mp4",
+        ".mov",
+        ".3gp",
+        ".aac",
+        ".amr",
+        ".webm",
+        ".mkv",
+        ".mka",
+        ".wma",
+        ".avi",
+    }
 )
 _DEMUXERS = "mov,matroska,aac,amr,asf,avi,wav,mp3,ogg,flac"  # no playlists: they open other files
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pipeline.corpus import containers, limits
 from pipeline.errors import InputError
+from pipeline.outputs import LEDGER_NAME
 
 AUDIO_SUFFIXES = containers.SUFFIXES | {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3"),
@@ -22,7 +23,7 @@ def find_audio(path: Path | str) -> dict[str, Path]:
 
 
 def list_files(path: Path) -> list[Path]:
-    """Every file at or under a path, through links, without hidden files and system litter."""
+    """Every file at or under a path, through links, without litter or our earlier outputs."""
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -30,7 +31,8 @@ def list_files(path: Path) -> list[Path]:
     files: list[Path] = []
     visited = set()
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
+        real = os.path.realpath(folder)
+        if real in visited or (visited and LEDGER_NAME in names):
             subfolders.clear()
             continue
         visited.add(real)
@@ -76,4 +78,6 @@ def _is_litter(name: str) -> bool:
 
 
 def _refuse_folder(error: OSError) -> None:
-    raise InputError(f"{error.filename}: cannot be listed ({error.strerror}); check its permissions")
+    raise InputError(
+        f"{error.filename}: cannot be listed ({error.strerror}); check its permissions"
+    )

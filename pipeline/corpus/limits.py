@@ -5,8 +5,8 @@ MAX_RATE_HZ = 384_000
 MAX_CHANNELS = 32
 MAX_FILE_HOURS = 12
 MAX_FILES = 500_000  # of any kind, under one folder
-MAX_TABLE_BYTES = 256 << 20  # a list of transcripts, a TextGrid or a lexicon
+MAX_TEXT_FILE_BYTES = 256 << 20  # a list of transcripts, a TextGrid or a lexicon
 MAX_TRANSCRIPT_CHARACTERS = 1_000_000  # about 18 hours of speech
-MAX_WORD_CHARACTERS = 200
+MAX_WORD_CHARACTERS = 500
 
 TOO_LONG = f"is longer than {MAX_FILE_HOURS} hours; split it"

@@ -1,30 +1,106 @@
-"""A folder becomes a corpus."""
+"""A folder or a file becomes one speaker's corpus."""
 
 import dataclasses
-import re
+import os
 from pathlib import Path
 
 from pipeline.config import Reading
-from pipeline.corpus.audio import open_utterance
+from pipeline.corpus.audio import UnusableAudio, open_utterance
 from pipeline.corpus.discovery import list_files, name_audio
-from pipeline.corpus.records import Corpus
+from pipeline.corpus.layouts import Texts, find_texts
+from pipeline.corpus.records import Corpus, Dropped, Utterance
+from pipeline.corpus.speakers import choose_speaker, find_speakers
+from pipeline.corpus.textfiles import find_encoding
+from pipeline.corpus.textgrids import apply_marks
+from pipeline.errors import InputError
+from pipeline.parallel import parallel_map
+
+MIN_UTTERANCE_S = 0.1
+_SILENT_PEAK = 1e-4  # dither: three steps of 16-bit audio
 
 
 def read_corpus(path: Path | str, reading: Reading) -> Corpus:
+    """Every second of the speaker's audio ends up in an utterance or in `dropped`."""
     path = Path(path)
-    files = list_files(path)
-    texts: dict[str, str] = {}
-    for file in files:
-        if file.name == "txt.done.data":
-            texts |= re.findall(r'\( (\S+) "(.*)" \)', file.read_text())
-        elif file.name.endswith(".trans.txt"):
-            texts |= re.findall(r"(\S+) (.*)", file.read_text())
-        elif file.name == "metadata.csv":
-            texts |= re.findall(r"([^|\n]+)\|([^|\n]*).*", file.read_text())
-        elif file.suffix == ".txt":
-            texts[file.stem] = file.read_text().strip()
-    utterances = tuple(
-        dataclasses.replace(open_utterance(file, name), text=texts.get(file.stem))
-        for name, file in name_audio(path, files).items()
+    find_encoding(reading.encoding)
+    root = Path(os.path.abspath(path))  # noqa: PTH100  (resolve would leave a linked file's text)
+    files = list_files(root)
+    audio = name_audio(root, files)
+    texts = find_texts(root, files, list(audio.values()), reading)
+    speakers = find_speakers(list(audio.values()), texts)
+    chosen = choose_speaker(root, speakers, reading.speaker)
+    is_declared = any(speakers.values())
+    wanted = [
+        (f, name) for name, f in audio.items() if f in chosen or (is_declared and not speakers[f])
+    ]
+
+    found: list[Utterance | Dropped] = []
+    for (file, name), recording in zip(wanted, parallel_map(_open, wanted, "Reading"), strict=True):
+        if isinstance(recording, Dropped):
+            found.append(recording)
+        elif file not in chosen:
+            found.append(Dropped(name, recording.duration_s, "no list says who speaks in it"))
+        else:
+            found += _utterances_of(recording, texts, chosen[file])
+    utterances = tuple(one for one in found if isinstance(one, Utterance))
+    dropped = tuple(one for one in found if isinstance(one, Dropped))
+    if not utterances:
+        reasons = "".join(f"\n  {one.name}: {one.reason}" for one in dropped[:5])
+        raise InputError(f"{path}: holds no usable audio{reasons}")
+    return Corpus(
+        path,
+        _language_code(reading.language),
+        utterances,
+        dropped,
+        tuple(dict.fromkeys(texts.without_audio)),
+        _text_sources(texts, list(chosen)),
     )
-    return Corpus(path, reading.language, utterances)
+
+
+def _open(item: tuple[Path, str]) -> Utterance | Dropped:
+    file, name = item
+    try:
+        return open_utterance(file, name)
+    except UnusableAudio as error:
+        return Dropped(name, 0.0, error.reason)
+
+
+def _utterances_of(
+    recording: Utterance, texts: Texts, speakers: set[str]
+) -> list[Utterance | Dropped]:
+    if recording.peak < _SILENT_PEAK:
+        return [Dropped(recording.name, recording.duration_s, "is digital silence")]
+    recording = dataclasses.replace(recording, text=texts.text_of(recording.path))
+    spans = []
+    for speaker, marks in texts.marks.get(recording.path, {}).items():
+        if speaker is None or speaker in speakers:
+            name = f"{recording.name}#{speaker}" if len(speakers) > 1 else recording.name
+            spans += apply_marks(dataclasses.replace(recording, name=name), marks)
+    spans = spans or [recording]
+    found = [
+        span
+        if span.duration_s >= MIN_UTTERANCE_S
+        else Dropped(span.name, span.duration_s, f"is shorter than {MIN_UTTERANCE_S} s")
+        for span in spans
+    ]
+    unmarked = recording.sample_count - sum(span.sample_count for span in spans)
+    if unmarked > 0:
+        reason = "lies outside the marked sentences"
+        found.append(Dropped(f"{recording.name} (the rest)", unmarked / recording.rate_hz, reason))
+    return found
+
+
+def _language_code(name: str) -> str:
+    code = name.strip().lower().replace("_", "-")
+    language, _, region = code.partition("-")
+    if language == region:  # a locale such as de_DE
+        return language
+    return "en-us" if code == "en" else code
+
+
+def _text_sources(texts: Texts, recordings: list[Path]) -> tuple[str, ...]:
+    sources = [f"{texts.own[f].origin.suffix} files" for f in recordings if f in texts.own]
+    sources += [texts.listed[f].origin.name for f in recordings if f in texts.listed]
+    for file in recordings:
+        sources += [f"timed {m.origin.suffix} files" for m in texts.marks.get(file, {}).values()]
+    return tuple(dict.fromkeys(sources))

@@ -24,6 +24,7 @@ class Utterance:
     text: str | None = None
     given_phones: tuple[Interval, ...] | None = None  # the user's alignment, timed within the span
     given_words: tuple[Interval, ...] | None = None
+    file_sample_count: int = 0  # of the whole file
     channels: tuple[int, ...] = (0,)  # those that are averaged to mono
     subtype: str = "PCM_16"  # the sample format, as soundfile names it
     peak: float = 1.0  # of the whole file; 1 is full scale
@@ -31,6 +32,15 @@ class Utterance:
     @property
     def duration_s(self) -> float:
         return self.sample_count / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What one text file says about one recording."""
+
+    origin: Path
+    text: str | None = None
+    speaker: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,3 +57,4 @@ class Corpus:
     utterances: tuple[Utterance, ...]
     dropped: tuple[Dropped, ...] = ()
     texts_without_audio: tuple[str, ...] = ()
+    text_sources: tuple[str, ...] = ()  # where the transcripts were found, in words for the user

@@ -1,8 +1,10 @@
-"""The three calls that we need from the espeak-ng library."""
+"""The few calls that we need from the espeak-ng library."""
 
 import ctypes
 import functools
+import re
 import threading
+from typing import NamedTuple
 
 import espeakng_loader
 
@@ -22,8 +24,12 @@ class _Voice(ctypes.Structure):
     )
 
 
-def transcribe(text: str, language: str) -> str:
-    """IPA, with spaces between words and underscores between phonemes."""
+class Transcription(NamedTuple):
+    words: list[list[str]]  # espeak-ng's phonemes in IPA, with stress marks
+    switched: bool  # some of it was read by the rules of another language
+
+
+def transcribe(text: str, language: str) -> Transcription:
     global _selected_voice
     voice = _voice_of(language)
     encoded = ctypes.c_char_p(text.encode())
@@ -39,7 +45,11 @@ def transcribe(text: str, language: str) -> str:
             clauses.append(
                 library.espeak_TextToPhonemes(ctypes.byref(position), _UTF8, _IPA_WITH_UNDERSCORES)
             )
-    return b" ".join(filter(None, clauses)).decode(errors="ignore")
+    ipa, flags = re.subn(
+        r"\([\w-]+\)", "", b" ".join(filter(None, clauses)).decode(errors="ignore")
+    )
+    words = [word.replace("_", " ").split() for word in ipa.split()]
+    return Transcription([word for word in words if word], flags > 0)
 
 
 def check_language(language: str) -> None:

@@ -1,0 +1,166 @@
+"""Where each recording's text is, in every layout that we know."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipeline.config import Reading
+from pipeline.corpus import limits
+from pipeline.corpus.index import AudioIndex
+from pipeline.corpus.records import Transcript
+from pipeline.corpus.tables import parse_list
+from pipeline.corpus.textfiles import read_text
+from pipeline.corpus.textgrids import Marks, parse_label_track, parse_textgrid
+from pipeline.errors import InputError
+
+_OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid"}
+_LIST_SUFFIXES = {".txt", ".csv", ".tsv", ".psv", ".data", ".list"}
+_KNOWN_LIST = re.compile(
+    r"txt\.done\.data|.*\.trans\.txt|text|validated\.tsv|(metadata|transcripts?)\.(.sv|txt)", re.I
+)
+_NO_TRANSCRIPT = re.compile(
+    r"(read.?me|licen[cs]e|copying|credits|notes?|changelog|lexicon|dict(ionary)?|speaker.info)\b.*"
+    r"|.*\.original\.txt|(utterances|words|phones)\.csv",
+    re.IGNORECASE,
+)
+_AUDIO_FOLDER = re.compile(r"(wavs?|clips|flacs?|audios?|mp3s?)(\d.*)?", re.IGNORECASE)
+_PHONE_LABEL_LINE = re.compile(r"^[ \t]*[\d.]+[ \t]+[\d.]+[ \t]+\S+[ \t]*$", re.MULTILINE)
+
+
+@dataclass
+class Texts:
+    """All that a corpus's text files say, by recording."""
+
+    own: dict[Path, Transcript] = field(default_factory=dict)  # from a file of the same name
+    listed: dict[Path, Transcript] = field(default_factory=dict)
+    marks: dict[Path, dict[str | None, Marks]] = field(default_factory=dict)  # by speaker
+    doubts: dict[Path, str] = field(default_factory=dict)  # why a text may or may not be its
+    without_audio: list[str] = field(default_factory=list)
+
+    def text_of(self, recording: Path) -> str | None:
+        found = (
+            source[recording].text for source in (self.own, self.listed) if recording in source
+        )
+        text = next(filter(None, found), None)
+        if text is None and recording in self.doubts and recording not in self.marks:
+            raise InputError(self.doubts[recording])
+        return text
+
+
+def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Reading) -> Texts:
+    """Read the transcripts among a corpus's files, and those that its layout keeps outside it."""
+    index, texts = AudioIndex(audio), Texts()
+    lexicon = Path(reading.lexicon).expanduser().resolve() if reading.lexicon else None
+    inside = set(files)
+    for file in [*files, *_files_outside(root)]:
+        suffix = file.suffix.lower()
+        if lexicon and file.name == lexicon.name and file.resolve() == lexicon:
+            continue
+        missing = []
+        if suffix in _OWN_TEXT_SUFFIXES and (recordings := index.find(file.stem, file)):
+            _read_own_text(file, _unambiguous(recordings, file.stem, file, texts), reading, texts)
+        elif _NO_TRANSCRIPT.fullmatch(file.name) or not (file in inside or _is_known_list(file)):
+            continue
+        elif (absent := _read_list(file, index, reading, texts)) is not None:
+            missing = absent
+        elif suffix in _OWN_TEXT_SUFFIXES:
+            missing = [file.relative_to(root).as_posix()]
+        if file in inside:
+            texts.without_audio += missing
+    return texts
+
+
+def _is_known_list(file: Path) -> bool:
+    return bool(_KNOWN_LIST.fullmatch(file.name))
+
+
+def _files_outside(root: Path) -> list[Path]:
+    """People point at one file, or at wavs/, clips/ or VCTK's wav48/p225, with the text above."""
+    folder = root.parent if root.is_file() else root
+    folders = [folder] if root.is_file() else []
+    if _AUDIO_FOLDER.fullmatch(folder.name):
+        folders += [folder.parent, folder.parent / "etc", folder.parent / "txt"]
+    elif _AUDIO_FOLDER.fullmatch(folder.parent.name):
+        folders.append(folder.parent.parent / "txt" / folder.name)
+    return [file for one in folders for file in sorted(one.glob("[!.]*")) if file.is_file()]
+
+
+def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: Texts) -> None:
+    content = read_text(file, reading.encoding)
+    if file.suffix.lower() == ".textgrid":
+        texts.marks |= dict.fromkeys(recordings, parse_textgrid(content, file))
+    elif marks := parse_label_track(content, file):
+        for recording in recordings:
+            texts.marks.setdefault(recording, {None: marks})
+    elif file.suffix.lower() == ".txt" or len(_PHONE_LABEL_LINE.findall(content)) < 2:
+        if re.search(r"[\d_]", file.stem):  # a line copied from a list starts with the name
+            content = re.sub(rf"^\W*{re.escape(file.stem)}(\.\w+)?[\s|:,;]+(?=\S)", "", content)
+        transcript = Transcript(file, _plain(content, file))
+        for recording in recordings:
+            earlier = texts.own.get(recording)
+            if earlier is None or _rank(transcript, recording) > _rank(earlier, recording):
+                texts.own[recording] = transcript
+
+
+def _rank(transcript: Transcript, recording: Path) -> tuple[bool, ...]:
+    origin = transcript.origin
+    return bool(transcript.text), origin.parent == recording.parent, origin.suffix.lower() == ".txt"
+
+
+def _read_list(file: Path, index: AudioIndex, reading: Reading, texts: Texts) -> list[str] | None:
+    """Note a list's rows, and return the names that have no audio. None if it is no list."""
+    is_known = _is_known_list(file)
+    if not is_known and file.suffix.lower() not in _LIST_SUFFIXES:
+        return None
+    if not is_known:  # a stray file must not stop the run, whatever it holds
+        if not file.exists() or file.stat().st_size > limits.MAX_TEXT_FILE_BYTES:
+            return None
+        rows = parse_list(read_text(file, reading.encoding, "replace"), index.knows)
+        named = sum(index.knows(row.name) for row in rows)
+        if named < (2 if file.suffix.lower() == ".txt" and index.size > 1 else 1):
+            return None
+    missing = []
+    for row in parse_list(read_text(file, reading.encoding), index.knows):
+        recordings = index.find(row.name, file)
+        if not recordings:
+            missing.append(row.name)
+        # Common Voice's listeners found that these clips do not say their sentence.
+        text = None if file.name == "invalidated.tsv" else _plain(row.text, file)
+        for recording in _unambiguous(recordings, row.name, file, texts):
+            transcript = Transcript(file, text, row.speaker)
+            texts.listed[recording] = _merge(texts.listed.get(recording), transcript, row.name)
+    return missing
+
+
+def _merge(earlier: Transcript | None, later: Transcript, name: str) -> Transcript:
+    """Two rows for one recording must agree, unless just one is in the layout's own list."""
+    if earlier is None:
+        return later
+    first, second = sorted((earlier, later), key=lambda t: not _is_known_list(t.origin))
+    is_tie = _is_known_list(first.origin) == _is_known_list(second.origin)
+    letters = {re.sub(r"\W", "", one.text).casefold() for one in (first, second) if one.text}
+    if is_tie and len(letters) > 1:
+        places = " and ".join(dict.fromkeys(map(str, (first.origin, second.origin))))
+        raise InputError(f"{places}: '{name}' has two different transcripts; remove one of them")
+    return Transcript(first.origin, first.text or second.text, first.speaker or second.speaker)
+
+
+def _unambiguous(recordings: list[Path], name: str, origin: Path, texts: Texts) -> list[Path]:
+    folders = list(dict.fromkeys(recording.parent for recording in recordings))
+    if len(folders) < 2:
+        return recordings
+    message = (
+        f"{origin}: '{name}' could be the recording in {folders[0]} or in {folders[1]}; "
+        "put the folder in its name, or keep each transcript beside its audio"
+    )
+    texts.doubts |= dict.fromkeys(recordings, message)
+    return []
+
+
+def _plain(text: str, origin: Path) -> str | None:
+    if len(text) > limits.MAX_TRANSCRIPT_CHARACTERS:
+        raise InputError(
+            f"{origin}: has a transcript of over {limits.MAX_TRANSCRIPT_CHARACTERS:,} characters; "
+            "split the recording and its text"
+        )
+    return " ".join(text.split()) or None
