@@ -80,7 +80,7 @@ def _find_recordings(given: Path, output: OutputFolder) -> dict[str, Path]:
     if output.path.resolve() == given.resolve():
         raise InputError(f"{given} is both input and output. Choose another output with -o.")
     if output.path.resolve().is_relative_to(given.resolve()):  # never convert our own output again
-        ours = {(output.path / name).resolve() for name in output.names()}
+        ours = {file.resolve() for file in output.own_files()}
         files = [file for file in files if file.resolve() not in ours]
     return discovery.name_audio(given, files)
 

@@ -65,7 +65,6 @@ class OutputFolder:
 
     path: Path
     overwrite: bool = False
-    ledger_name: str = LEDGER_NAME
 
     def check(self, recipes: Mapping[str, str], inputs: Iterable[Path] = ()) -> None:
         """Refuse unless each named file may be written from its recipe.
@@ -75,7 +74,7 @@ class OutputFolder:
         protected = {_identity(path) for path in inputs if path.exists()}
         refusals = []
         for name, recipe in recipes.items():
-            path = self.path.resolve() / name
+            path = self._place(name)
             _check_writable(path)
             if not os.path.lexists(path):
                 continue
@@ -98,15 +97,19 @@ class OutputFolder:
         """Every name that was ever written here."""
         return list(self._ledger)
 
+    def own_files(self) -> set[Path]:
+        """The files that are still as we wrote them."""
+        return {self._place(name) for name in self._ledger if self._recipes_of(name)}
+
     @contextlib.contextmanager
     def writing(self, name: str, recipe: str) -> Iterator[Path]:
         """Write one file that `check` has allowed."""
-        (self.path / self.ledger_name).parent.mkdir(parents=True, exist_ok=True)
-        with write_atomically(self.path / name) as temporary:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with write_atomically(self._place(name)) as temporary:
             yield temporary
             # Entered before the file takes its name, so that a kill cannot make a stranger of it.
             entry = json.dumps([name, digest_file(temporary), recipe])
-            with (self.path / self.ledger_name).open("a") as ledger:
+            with (self.path / LEDGER_NAME).open("a") as ledger:
                 ledger.write(f"\n{entry}")
 
     def write(self, files: Mapping[str, bytes], recipe: str, inputs: Iterable[Path] = ()) -> None:
@@ -115,11 +118,16 @@ class OutputFolder:
             with self.writing(name, recipe) as temporary:
                 temporary.write_bytes(content)
 
+    def _place(self, name: str) -> Path:
+        """A voice lies beside its report's folder, which may be a link or not yet exist."""
+        beside = name.removeprefix("../")
+        return self.path / name if beside == name else self.path.parent / beside
+
     def _recipes_of(self, name: str) -> set[str]:
         """The recipes that gave the file's present content."""
-        if name not in self._ledger or not (self.path / name).is_file():
+        if name not in self._ledger or not self._place(name).is_file():
             return set()
-        present = digest_file(self.path / name)
+        present = digest_file(self._place(name))
         return {recipe for content, recipe in self._ledger[name] if content == present}
 
     def _objection(self, name: str, unedited: bool) -> str:
@@ -130,7 +138,7 @@ class OutputFolder:
     @cached_property
     def _ledger(self) -> dict[str, set[tuple[str, str]]]:
         entries: dict[str, set[tuple[str, str]]] = {}
-        path = self.path / self.ledger_name
+        path = self.path / LEDGER_NAME
         for line in path.read_bytes().splitlines() if path.is_file() else ():
             with contextlib.suppress(ValueError, TypeError):  # a line that a kill cut short
                 name, content, recipe = json.loads(line)
@@ -140,7 +148,7 @@ class OutputFolder:
 
 def _is_input(path: Path, protected: set[tuple[int, int]], ours: bool) -> bool:
     """Whether this is an input file, or a file of the user's within an input folder."""
-    places = [path] if ours else [path, *path.parents]
+    places = [path] if ours else [path, *(path.parent.resolve() / path.name).parents]
     return any(place.exists() and _identity(place) in protected for place in places)
 
 

@@ -1,6 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pytest
+
+import pipeline
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -25,3 +28,22 @@ def temporary_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HMMVC_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def small_pair(demo, tmp_path_factory):
+    """Folders with the first minute of each demo speaker. Copy them before changing them."""
+    folders = []
+    for speaker in ("john", "ljspeech"):
+        folders.append(tmp_path_factory.mktemp(speaker))
+        for file in sorted((demo / speaker / "train").iterdir())[:32]:
+            shutil.copy(file, folders[-1])
+    return tuple(folders)
+
+
+@pytest.fixture(scope="session")
+def small_voice(small_pair, temporary_cache, tmp_path_factory):
+    """The path of a voice trained on `small_pair` with the default settings."""
+    path = tmp_path_factory.mktemp("voice") / "small.voice"
+    pipeline.train(*small_pair).save(path)
+    return path

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from pipeline.checking import Sentences, describe_guesses
 from pipeline.config import Reading
 from pipeline.corpus.records import Corpus
 from pipeline.outputs import digest, digest_file
@@ -26,6 +27,11 @@ def corpus_inputs(path: Path, reading: Reading) -> list[Path]:
     if path.is_dir():
         return [path, *lexicon]
     return [*(file for file in path.parent.iterdir() if file.stem == path.stem), *lexicon]
+
+
+def show_guesses(words: Sentences) -> None:
+    if guesses := describe_guesses(words):
+        print(f"{guesses}\n")
 
 
 def command_line(*arguments: str | Path) -> str:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from pipeline.commands.common import command_line, corpus_digest, corpus_inputs
+from pipeline.commands.common import command_line, corpus_digest, corpus_inputs, show_guesses
 from pipeline.config import Reading, Settings
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
-from pipeline.outputs import LEDGER_NAME, OutputFolder, digest
+from pipeline.outputs import OutputFolder, digest
+from pipeline.phones.text import pronounce
 from pipeline.reports.training import describe_training, training_files
 from pipeline.training import run_training
 
@@ -23,17 +24,18 @@ def run(src: Path, trg: Path, voice_path: Path, settings: Settings, overwrite: b
         msgspec.structs.replace(settings, source=Reading(), target=Reading()),
     )
     inputs = corpus_inputs(src, settings.source) + corpus_inputs(trg, settings.target)
-    report = f"{voice_path.name.removesuffix('.voice')}.report"
-    output = OutputFolder(voice_path.parent, overwrite, f"{report}/{LEDGER_NAME}")
-    earlier = [name for name in output.names() if name.startswith(f"{report}/")]
-    output.check(dict.fromkeys([voice_path.name, f"{report}/index.html", *earlier], recipe), inputs)
+    report = voice_path.with_name(f"{voice_path.name.removesuffix('.voice')}.report")
+    output, voice_name = OutputFolder(report, overwrite), f"../{voice_path.name}"
+    earlier = [name for name in output.names() if not name.startswith("../")]
+    output.check(dict.fromkeys([voice_name, "index.html", *earlier], recipe), inputs)
 
-    training = run_training(source, target, settings)
-    output.write({voice_path.name: training.voice.to_bytes()}, recipe, inputs)
-    pages = {f"{report}/{name}": content for name, content in training_files(training).items()}
-    output.write(pages, recipe, inputs)
+    words = pronounce(source, settings.source), pronounce(target, settings.target)
+    show_guesses(words[0] + words[1])
+    training = run_training(source, target, settings, words)
+    output.write({voice_name: training.voice.to_bytes()}, recipe, inputs)
+    output.write(training_files(training), recipe, inputs)
 
     print(describe_training(training))
     print(f"Voice:  {voice_path}")
-    print(f"Report: {output.path / report / 'index.html'}")
+    print(f"Report: {report / 'index.html'}")
     print(f"Next:   {command_line('convert', voice_path, src, '-o', 'converted')}")
