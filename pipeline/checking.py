@@ -15,7 +15,7 @@ from pipeline.phones.text import pronounce
 
 Sentences = Sequence[tuple[Word, ...] | None]
 
-_ADVISED_S = 180
+_ADVISED_S = 120
 _LISTED = 20
 _PHONES_PER_S = (1.5, 30)  # speech has 8 to 16, so beyond these the text is not this audio's
 

@@ -68,9 +68,8 @@ def read_blocks(utterance: Utterance) -> Iterator[np.ndarray]:
             if len(block) < wanted:
                 raise UnusableAudio(utterance.path, "changed while in use; run again")
             block[~np.isfinite(block)] = 0
-            yield sum(block[:, channel] for channel in utterance.channels) / np.float32(
-                len(utterance.channels)
-            )
+            channels = [block[:, channel] for channel in utterance.channels]
+            yield sum(channels[1:], channels[0]) / len(channels)
 
 
 def read_samples(
@@ -164,7 +163,7 @@ def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarra
     while len(block := sound.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):
         count += len(block)
         if not np.isfinite(block_peak := np.abs(block).max()):
-            non_finite += np.count_nonzero(bad := ~np.isfinite(block))
+            non_finite += int(np.count_nonzero(bad := ~np.isfinite(block)))
             block[bad] = 0
             block_peak = np.abs(block).max()
         peak = max(peak, float(block_peak))

@@ -29,7 +29,7 @@ def list_files(path: Path) -> list[Path]:
     if not path.is_dir():
         raise InputError(f"{path}: no such file or folder; check the path")
     files: list[Path] = []
-    visited = set()
+    visited: set[str] = set()
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         real = os.path.realpath(folder)
         if real in visited or (visited and LEDGER_NAME in names):

@@ -115,7 +115,7 @@ def _read_list(file: Path, index: AudioIndex, reading: Reading, texts: Texts) ->
     if not is_known:  # a stray file must not stop the run, whatever it holds
         if not file.exists() or file.stat().st_size > limits.MAX_TEXT_FILE_BYTES:
             return None
-        rows = parse_list(read_text(file, reading.encoding, "replace"), index.knows)
+        rows = parse_list(read_text(file, reading.encoding, "backslashreplace"), index.knows)
         named = sum(index.knows(row.name) for row in rows)
         if named < (2 if file.suffix.lower() == ".txt" and index.size > 1 else 1):
             return None
