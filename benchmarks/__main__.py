@@ -1,4 +1,4 @@
-"""Time hmmvc as whole processes, and print Markdown tables. Use a machine that is otherwise idle."""
+"""Time hmmvc as whole processes, and print Markdown tables. Run it on an idle machine."""
 
 import argparse
 import os
