@@ -8,9 +8,14 @@ import numpy as np
 from hmmabn.graph import Graph
 from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment, Word
 
+STAY = 0.65  # every state's self-loop: learning it for each state gave worse boundaries
 PAUSE_AT_BREAK = 0.5
 PAUSE_ELSEWHERE = 0.02
 LATER_VARIANT = 0.3  # a pronunciation's weight against its word's first
+SKIPPED_WORD_NATS = 3.0
+
+_LAST = STATES_PER_PHONE - 1
+_START = -1
 
 
 @dataclass(frozen=True)
@@ -18,32 +23,31 @@ class Lattice:
     """Slots that each hold a phone or an optional pause. State 3i + k is state k of slot i."""
 
     words: tuple[str, ...]
-    phones: np.ndarray  # (slots,) index into the inventory
+    phones: tuple[str, ...]  # (slots,)
     word_of_slot: np.ndarray  # (slots,) -1 for a pause
-    usual: np.ndarray  # the slots of each word's first pronunciation, in order
-    topology: Graph  # its weights lack the phones' own transitions
+    graph: Graph
 
-    def graph(self, stay: np.ndarray) -> Graph:
-        """The graph for models whose densities have these probabilities of a self-loop."""
-        base = self.topology
-        stays = stay[base.densities[base.sources]]
-        weights = base.log_weights + np.log(
-            np.where(base.sources == base.targets, stays, 1 - stays)
-        )
-        return Graph(
-            base.sources, base.targets, weights, base.log_start, base.log_final, base.densities
-        )
-
-    def alignment(self, states: np.ndarray, inventory: Sequence[str]) -> Alignment:
+    def alignment(self, states: np.ndarray) -> Alignment:
         slots, positions = np.divmod(states, STATES_PER_PHONE)
         starts = np.flatnonzero(np.diff(slots, prepend=-1))
-        visited = slots[starts]
         return Alignment(
-            phones=tuple(inventory[phone] for phone in self.phones[visited]),
+            phones=tuple(self.phones[slot] for slot in slots[starts].tolist()),
             edges=np.append(starts, len(states)),
             words=self.words,
-            word_of_phone=self.word_of_slot[visited],
+            word_of_phone=self.word_of_slot[slots[starts]],
             positions=positions,
+        )
+
+    def open_ended(self) -> Graph:
+        """The graph for searching: a path may pass over words, and stop anywhere."""
+        graph = self.graph
+        pause_ends = STATES_PER_PHONE * np.flatnonzero(self.word_of_slot < 0) + _LAST
+        return Graph(
+            np.append(graph.sources, pause_ends[:-1]),
+            np.append(graph.targets, pause_ends[1:]),
+            np.append(graph.log_weights, np.full(len(self.words), -SKIPPED_WORD_NATS)),
+            graph.log_start,
+            densities=graph.densities,
         )
 
 
@@ -53,11 +57,9 @@ def minimum_frames(words: Sequence[Word]) -> int:
 
 def build_lattice(words: Sequence[Word], inventory: Sequence[str]) -> Lattice:
     """Any pronunciation of each word, with an optional pause before, between and after."""
-    index = {phone: i for i, phone in enumerate(inventory)}
-    phones, owners, usual = [index[PAUSE]], [-1], []
-    # A link is (from slot, to slot, probability); -1 is the start.
-    links = [(-1, 0, PAUSE_AT_BREAK)]
-    exits = [(-1, 1 - PAUSE_AT_BREAK), (0, 1.0)]
+    phones, owners = [PAUSE], [-1]
+    links = [(_START, 0, PAUSE_AT_BREAK)]  # from slot, to slot, probability
+    exits = [(_START, 1 - PAUSE_AT_BREAK), (0, 1.0)]
     for number, word in enumerate(words):
         lasts = []
         for rank, pronunciation in enumerate(word.pronunciations):
@@ -65,43 +67,55 @@ def build_lattice(words: Sequence[Word], inventory: Sequence[str]) -> Lattice:
             weight = LATER_VARIANT if rank else 1.0
             links += [(slot, slots[0], weight * chance) for slot, chance in exits]
             links += [(slot, slot + 1, 1.0) for slot in slots[:-1]]
-            phones += [index[phone] for phone in pronunciation]
+            phones += pronunciation
             owners += [number] * len(slots)
-            usual += [] if rank else slots
             lasts.append(slots[-1])
         pause = PAUSE_AT_BREAK if word.break_after or number == len(words) - 1 else PAUSE_ELSEWHERE
         links += [(slot, len(phones), pause) for slot in lasts]
         exits = [*((slot, 1 - pause) for slot in lasts), (len(phones), 1.0)]
-        phones.append(index[PAUSE])
+        phones.append(PAUSE)
         owners.append(-1)
-    topology = _expand(np.array(phones), links, exits)
-    texts = tuple(word.text for word in words)
-    return Lattice(texts, np.array(phones), np.array(owners), np.array(usual, int), topology)
+    graph = expand(phone_numbers(phones, inventory), links, exits)
+    return Lattice(tuple(word.text for word in words), tuple(phones), np.array(owners), graph)
 
 
-def _expand(
+def expand(
     phones: np.ndarray, links: list[tuple[int, int, float]], exits: list[tuple[int, float]]
 ) -> Graph:
-    """Give each slot its chain of states."""
-    last = STATES_PER_PHONE - 1
+    """Give each slot its phone's chain of states."""
     states = np.arange(STATES_PER_PHONE * len(phones))
-    inner = states[states % STATES_PER_PHONE < last]
+    inner = states[states % STATES_PER_PHONE < _LAST]
     origins, goals, chances = (np.array(column) for column in zip(*links, strict=True))
-    opening = origins < 0
+    opening = origins == _START
     log_start, log_final = np.full((2, len(states)), -np.inf)
     log_start[STATES_PER_PHONE * goals[opening]] = np.log(chances[opening])
     for slot, chance in exits:
-        log_final[STATES_PER_PHONE * slot + last] = np.log(chance)
+        if slot != _START:
+            log_final[STATES_PER_PHONE * slot + _LAST] = np.log(chance)
+    moves = (1 - STAY) * np.append(np.ones(len(inner)), chances[~opening])
     return Graph(
-        np.concatenate([states, inner, STATES_PER_PHONE * origins[~opening] + last]),
+        np.concatenate([states, inner, STATES_PER_PHONE * origins[~opening] + _LAST]),
         np.concatenate([states, inner + 1, STATES_PER_PHONE * goals[~opening]]),
-        np.concatenate([np.zeros(len(states) + len(inner)), np.log(chances[~opening])]),
+        np.log(np.append(np.full(len(states), STAY), moves)),
         log_start,
         log_final,
-        densities_of(phones).ravel(),
+        STATES_PER_PHONE * phones.repeat(STATES_PER_PHONE) + states % STATES_PER_PHONE,
     )
 
 
-def densities_of(phones: np.ndarray) -> np.ndarray:
-    """(phones, states) the densities of the phones with these places in the inventory."""
-    return STATES_PER_PHONE * phones[:, None] + np.arange(STATES_PER_PHONE)
+def phone_numbers(phones: Sequence[str], inventory: Sequence[str]) -> np.ndarray:
+    places = {phone: place for place, phone in enumerate(inventory)}
+    return np.array([places[phone] for phone in phones])
+
+
+def frame_densities(alignment: Alignment, inventory: Sequence[str]) -> np.ndarray:
+    """(frames,) the density that each frame is aligned to."""
+    phones = phone_numbers(alignment.phones, inventory).repeat(np.diff(alignment.edges))
+    return STATES_PER_PHONE * phones + alignment.positions
+
+
+def even_positions(edges: np.ndarray) -> np.ndarray:
+    """(frames,) each segment shared equally among its states."""
+    lengths = np.diff(edges)
+    into_segment = np.arange(edges[-1]) - edges[:-1].repeat(lengths)
+    return STATES_PER_PHONE * (2 * into_segment + 1) // (2 * lengths.repeat(lengths))

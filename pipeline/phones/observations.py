@@ -1,26 +1,41 @@
 """What the phone models observe: cepstra free of a recording's level and channel."""
 
 import numpy as np
+import scipy.fft
 
+from pipeline.features.mfcc import BANDS
 from pipeline.features.records import Features
 
-CEPSTRA = 13
+CEPSTRA = 16
+DIMENSIONS = 3 * CEPSTRA
 AUDIBLE_RANGE_DB = 30
-
-
-def audible(level_db: np.ndarray) -> np.ndarray:
-    noise_db, speech_db = np.percentile(level_db, [5, 95])
-    return level_db >= max(speech_db - AUDIBLE_RANGE_DB, noise_db + 0.3 * (speech_db - noise_db))
+FLOOR_DB = 40  # under each band's mean in speech; it makes digital silence an ordinary pause
 
 
 def observe(features: Features) -> np.ndarray:
-    """(frames, 39) cepstra with their slopes and curvatures."""
-    cepstra = features.mfcc[:, :CEPSTRA]
-    cepstra = cepstra - cepstra[audible(features.level_db)].mean(axis=0)
-    slopes = _slope(cepstra)
-    return np.hstack([cepstra, slopes, _slope(slopes)]).astype(np.float32)
+    """(frames, DIMENSIONS) cepstra with their slopes and curvatures."""
+    heard = audible(features.level_db)
+    bands = log_bands(features.mfcc)
+    bands -= bands[heard].mean(axis=0)
+    floored = np.log(np.exp(bands) + np.float32(10 ** (-FLOOR_DB / 10)))
+    cepstra = scipy.fft.dct(floored, norm="ortho")[:, :CEPSTRA]
+    slopes = _slope(cepstra, 2)
+    return np.hstack([cepstra, slopes, _slope(slopes, 1)])
 
 
-def _slope(values: np.ndarray) -> np.ndarray:
-    padded = np.concatenate([values[:1], values, values[-1:]])
-    return padded[2:] - padded[:-2]
+def audible(level_db: np.ndarray) -> np.ndarray:
+    """Which frames are loud enough to be speech; never none."""
+    noise_db, speech_db = np.percentile(level_db, [5, 99])
+    return level_db >= max(speech_db - AUDIBLE_RANGE_DB, noise_db + 0.3 * (speech_db - noise_db))
+
+
+def log_bands(cepstra: np.ndarray) -> np.ndarray:
+    """(frames, BANDS) the smooth log mel spectrum that cepstra describe."""
+    return scipy.fft.idct(cepstra.astype(np.float32, copy=False), n=BANDS, norm="ortho")
+
+
+def _slope(values: np.ndarray, reach: int) -> np.ndarray:
+    """Of the least-squares line through `reach` frames on either side."""
+    padded, steps = np.pad(values, ((reach, reach), (0, 0)), "edge"), range(-reach, reach + 1)
+    total = sum(step * padded[reach + step :][: len(values)] for step in steps)
+    return total / np.float32(sum(step**2 for step in steps))

@@ -52,6 +52,15 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Norms:
+    """What is usual for a speaker. Scores are judged against it."""
+
+    log_frames: dict[str, tuple[float, float]]  # a phone's log duration: centre and spread
+    misfit: dict[str, float]  # a phone's usual shortfall from the free loop, in nats a frame
+    misfit_spread: float
+
+
+@dataclass(frozen=True)
 class Speaker:
     """A corpus with what was learnt from it. The tuples follow corpus.utterances."""
 

@@ -1,0 +1,64 @@
+"""Stretches of speech short enough to align in one go, and the chunks in which they are worked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hmmabn.inference import viterbi
+from pipeline.phones.lattice import Lattice
+from pipeline.phones.records import STATES_PER_PHONE, Alignment
+
+CHUNK_FRAMES = 3000
+FEWEST_CHUNKS = 10
+UNKNOWN_SOUND_NATS = 20.0  # a frame, under the best state's likelihood
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A short utterance, or part of a long one."""
+
+    utterance: int
+    observations: np.ndarray
+    text: Lattice | Alignment  # an alignment where the user has given one
+    word_numbers: np.ndarray  # (words,) the places of its words in the utterance
+
+
+def align_piece(piece: Piece, table: np.ndarray) -> Alignment:
+    if isinstance(piece.text, Alignment):
+        return piece.text
+    return piece.text.alignment(viterbi(piece.text.graph, table).states)
+
+
+def admit_unknown_sounds(table: np.ndarray, cost_nats: float = UNKNOWN_SOUND_NATS) -> np.ndarray:
+    """The table in which a pause can hold anything at a cost, as speech that the text lacks."""
+    widened = table.copy()
+    pause = widened[:, :STATES_PER_PHONE]
+    np.maximum(pause, table.max(axis=1, keepdims=True) - cost_nats, out=pause)
+    return widened
+
+
+def into_chunks(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """Runs of pieces, in order. They depend on the corpus alone, not on the number of workers."""
+    lengths = np.array([len(piece.observations) for piece in pieces])
+    size = min(CHUNK_FRAMES, lengths.sum() / FEWEST_CHUNKS)
+    chunks: dict[int, list[Piece]] = {}
+    for piece, start in zip(pieces, np.cumsum(lengths) - lengths, strict=True):
+        chunks.setdefault(start // size, []).append(piece)
+    return list(chunks.values())
+
+
+def join(parts: Sequence[Alignment], pieces: Sequence[Piece], words: tuple[str, ...]) -> Alignment:
+    """One utterance's alignment from those of its pieces. Pauses that meet stay two segments."""
+    lengths = np.concatenate([np.diff(part.edges) for part in parts])
+    owners = [
+        np.append(piece.word_numbers, -1)[part.word_of_phone]
+        for part, piece in zip(parts, pieces, strict=True)
+    ]
+    return Alignment(
+        phones=tuple(phone for part in parts for phone in part.phones),
+        edges=np.append(0, np.cumsum(lengths)),
+        words=words,
+        word_of_phone=np.concatenate(owners),
+        positions=np.concatenate([part.positions for part in parts]),
+    )
