@@ -5,17 +5,20 @@ number, -inf for zero, and the mantissa stays within exp(±STEP / 2). It has the
 logarithm, yet a sum takes no exp and no log.
 """
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+kernel: Callable[[Callable], Callable] = numba.njit(cache=True, nogil=True, error_model="numpy")
+inlined: Callable[[Callable], Callable] = numba.njit(inline="always")
 
 STEP = 128.0
 _LOWEST_LEVEL = -6  # exp(STEP * -6) is zero as a float
 _POWERS = np.exp(STEP * np.arange(_LOWEST_LEVEL + 1, 6))
 _UP, _DOWN = np.exp(STEP), np.exp(-STEP)
-_LARGEST, _SMALLEST = np.exp(STEP / 2), np.exp(-STEP / 2)
+LARGEST, SMALLEST = np.exp(STEP / 2), np.exp(-STEP / 2)
 
 
 def log(values: ArrayLike) -> np.ndarray:
@@ -44,34 +47,48 @@ def log_add(a: float, b: float) -> float:
 
 
 def widen(logs: np.ndarray) -> np.ndarray:
-    """Wide numbers from logarithms, (..., n) to (..., 2, n): mantissas, then levels."""
-    wide = np.empty((*logs.shape[:-1], 2, logs.shape[-1]))
-    mantissas, levels = wide[..., 0, :], wide[..., 1, :]
-    np.rint(logs / STEP, out=levels)
-    np.exp(logs - STEP * np.maximum(levels, -1e306), out=mantissas)
+    """Wide numbers from logarithms: a new first axis holds mantissas, then levels."""
+    mantissas, levels = wide = np.empty((2, *logs.shape))
+    mantissas[...] = logs
+    _split(mantissas.ravel(), levels.ravel())
+    np.exp(mantissas, out=mantissas)
     return wide
+
+
+@kernel
+def _split(logs: np.ndarray, levels: np.ndarray) -> None:
+    """Take whole steps out of `logs`, into `levels`."""
+    for k in range(len(logs)):
+        levels[k] = level = np.rint(logs[k] / STEP)
+        logs[k] = logs[k] - STEP * level if level > -np.inf else 0.0
 
 
 def narrow(wide: np.ndarray) -> np.ndarray:
     """Logarithms from wide numbers."""
-    return log(wide[..., 0, :]) + STEP * wide[..., 1, :]
+    return log(wide[0]) + STEP * wide[1]
 
 
 @kernel
 def power(level: float) -> float:
     """exp(STEP * level) for a level under six; zero for the NaN of -inf less -inf."""
-    if level == 0.0:
-        return 1.0
     return _POWERS[np.uint32(level - _LOWEST_LEVEL - 1)] if level > _LOWEST_LEVEL else 0.0
 
 
 @kernel
+def shrink(level: float) -> float:
+    """`power` for a level of at most zero, by comparisons alone, so that loops run in SIMD."""
+    factor = 1.0 if level > -1.0 else _DOWN
+    factor = factor if level > -2.0 else _DOWN**2
+    factor = factor if level > -3.0 else _DOWN**3
+    factor = factor if level > -4.0 else _DOWN**4
+    return factor if level > -5.0 else 0.0
+
+
+@kernel
 def carry(mantissa: float, level: float) -> tuple[float, float]:
-    """Bring a mantissa back into its range."""
-    while mantissa < _SMALLEST:
-        if mantissa == 0.0:
-            return 0.0, -np.inf
-        mantissa, level = mantissa * _UP, level - 1.0
-    while mantissa > _LARGEST:
-        mantissa, level = mantissa * _DOWN, level + 1.0
+    """Bring a mantissa within exp(±2.5 STEP) back into its range."""
+    for _ in range(2):
+        small, large = mantissa < SMALLEST, mantissa > LARGEST
+        mantissa *= _UP if small else _DOWN if large else 1.0
+        level += -1.0 if small else 1.0 if large else 0.0
     return mantissa, level

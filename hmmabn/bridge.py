@@ -1,4 +1,4 @@
-"""From an HMM to its algebraic Bayesian network and back, and the published likelihood algorithm."""
+"""From an HMM to its network and back, and the published likelihood algorithm."""
 
 import warnings
 

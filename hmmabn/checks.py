@@ -26,7 +26,10 @@ def check_shape(name: str, array: np.ndarray, shape: tuple[int | str, ...]) -> N
 
 
 def as_finite(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> np.ndarray:
-    array = np.array(values, dtype=np.float64, order="C")
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array of numbers") from error
     check_shape(name, array, shape)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} contains NaN or infinity")

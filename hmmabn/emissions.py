@@ -1,6 +1,6 @@
 """What every kind of emission offers, and the discrete kind."""
 
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from hmmabn.arithmetic import kernel, log, normalise
 from hmmabn.checks import as_distributions, as_indices, check_not_empty, check_shape
 
 
+@runtime_checkable
 class Emissions(Protocol):
     """Numbered densities. The sums that `accumulate` returns add up, and `update` takes them."""
 
@@ -71,10 +72,10 @@ class Categorical:
 
 
 def tabulate(emissions: Emissions, observations: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
-    """The `table` and `rows` that inference takes. Symbols need only a row each."""
+    """The `table` and `rows` that inference takes, in float64. Symbols need only a row each."""
     if isinstance(emissions, Categorical):
         return emissions.table, emissions.check(observations)
-    return emissions.log_likelihoods(observations), None
+    return emissions.log_likelihoods(np.asarray(observations, np.float64)), None
 
 
 def draw(distributions: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:

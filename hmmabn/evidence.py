@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from hmmabn.checks import ImpossibleEvidenceError, as_finite
 from hmmabn.formula import as_atoms, project
-from hmmabn.intervals import Bounds, IntervalPattern, conjunct_tables
+from hmmabn.intervals import RESOLUTION, Bounds, IntervalPattern, conjunct_tables
 from hmmabn.pattern import TOLERANCE, Pattern
 
 AnyPattern = Pattern | IntervalPattern
@@ -90,7 +90,9 @@ def posterior(pattern: AnyPattern, evidence: Evidence) -> AnyPattern:
         _check_support(new, old > 0)
         conditional = pattern.quanta / np.where(old > 0, old, 1.0)[outcomes]
         return _reweighted_quanta(pattern.atoms, conditional * new[outcomes])
-    possible = _outcome_bounds(pattern, outcomes)[1] > 0
+    possible = _outcome_bounds(pattern, outcomes)[1] > (
+        0 if isinstance(pattern, Pattern) else RESOLUTION
+    )
     given = np.zeros((len(outcomes), 2, len(possible)))  # conjunct, lower and upper, outcome
     for outcome in np.flatnonzero(possible):
         known = _reweighted(pattern, (outcomes == outcome).astype(np.float64))

@@ -1,12 +1,14 @@
 """Mixtures of Gaussians with full covariances, one for each density of a graph."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmabn.arithmetic import log, log_sum_exp, normalise
 from hmmabn.checks import as_distributions, as_finite, as_frames, as_indices, check_shape
 from hmmabn.emissions import draw
-from hmmabn.mixture import VARIANCE_FLOOR, Moments
+from hmmabn.mixture import Moments, default_floor
 
 
 class FullMixtures:
@@ -17,7 +19,7 @@ class FullMixtures:
         self.means = as_finite("means", means, (*self.weights.shape, "dimensions"))
         shape = *self.means.shape, self.means.shape[-1]
         self.covariances = as_finite("covariances", covariances, shape)
-        if not np.allclose(self.covariances, self.covariances.mT):
+        if np.abs(self.covariances - self.covariances.mT).max() > 1e-6 * self.covariances.max():
             raise ValueError("covariances must be symmetric")
         try:
             self._roots = np.linalg.cholesky(self.covariances)
@@ -56,14 +58,19 @@ class FullMixtures:
         labels = as_indices("labels", labels, ("frames",), len(self))
         return self.accumulate(frames, labels[:, None] == np.arange(len(self)))
 
-    def update(self, moments: Moments, variance_floor: float = VARIANCE_FLOOR) -> "FullMixtures":
-        """The likeliest mixtures whose variance in every direction is at least the floor."""
+    def update(self, moments: Moments, variance_floor: ArrayLike | None = None) -> "FullMixtures":
+        """The likeliest mixtures whose variance in every direction is at least the floor's."""
+        if variance_floor is None:
+            diagonal = replace(moments, squares=np.linalg.diagonal(moments.squares))
+            variance_floor = default_floor(diagonal)
+        deviations = np.sqrt(variance_floor)
+        units = np.outer(deviations, deviations)
         seen = moments.counts[..., None] > 0
         counts = np.where(seen, moments.counts[..., None], 1.0)
         means = np.where(seen, moments.sums / counts, self.means)
         scatter = moments.squares / counts[..., None] - means[..., None] * means[..., None, :]
-        variances, axes = np.linalg.eigh(scatter)
-        floored = (axes * np.maximum(variances, variance_floor)[..., None, :]) @ axes.mT
+        variances, axes = np.linalg.eigh(scatter / units)
+        floored = (axes * np.maximum(variances, 1.0)[..., None, :]) @ axes.mT * units
         covariances = np.where(seen[..., None], (floored + floored.mT) / 2, self.covariances)
         return FullMixtures(normalise(moments.counts, self.weights), means, covariances)
 

@@ -1,6 +1,7 @@
 """The sparse state graph on which every algorithm runs."""
 
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,8 @@ from hmmabn.arithmetic import log
 from hmmabn.checks import as_distributions, as_indices, as_logs, check_not_empty
 
 _MAX_DENSITIES = 2**32
+_FEW_STATES = 4  # too few to fill a SIMD register
+_MAX_DENSE_LOG_WEIGHT = 32.0  # keeps a matrix product within a wide number's mantissa
 
 
 class Graph:
@@ -54,7 +57,7 @@ class Graph:
         if repeated.size:
             raise ValueError("the arc {} -> {} is given twice".format(*divmod(repeated[0], count)))
         self.sources, self.targets = sources[order], targets[order]
-        self.log_weights = log_weights[order].astype(np.float64)
+        self._weigh(log_weights[order])
         # The arcs out of state i are first_arcs[i]:first_arcs[i + 1].
         self.first_arcs = np.searchsorted(self.sources, np.arange(count + 1)).astype(np.uint32)
 
@@ -78,17 +81,53 @@ class Graph:
         graph.densities = as_indices("densities", densities, (self.state_count,), _MAX_DENSITIES)
         return graph
 
+    def with_weights(self, log_weights: ArrayLike) -> "Graph":
+        """The same arcs with other weights, in the order of `sources`. Quicker than building."""
+        graph = copy(self)
+        graph._weigh(as_logs("log_weights", log_weights, self.sources.shape))
+        return graph
+
+    def _weigh(self, log_weights: np.ndarray) -> None:
+        self.log_weights = log_weights.astype(np.float64)
+        self.log_weights.flags.writeable = False  # the cached layouts would go stale
+        for layout in ("bands", "irregular", "is_dense", "transposed_logs"):
+            vars(self).pop(layout, None)
+
     def reversed(self) -> "Graph":
         """The graph whose paths are this one's, read from the end."""
         arcs = self.targets, self.sources, self.log_weights
         return Graph(*arcs, self.log_final, self.log_start, self.densities)
 
-    @property
+    @cached_property
+    def bands(self) -> np.ndarray:
+        """(2, states) the log weights of i -> i and i -> i + 1: most of a left-to-right graph."""
+        steps = self.targets - self.sources  # unsigned, so a step back is huge
+        bands, near = np.full((2, self.state_count), -np.inf), steps < 2
+        bands[steps[near], self.sources[near]] = self.log_weights[near]
+        return bands
+
+    @cached_property
+    def irregular(self) -> np.ndarray:
+        """The states with an arc outside the bands; all states, where bands would gain nothing."""
+        far = self.sources[self.targets - self.sources > 1]
+        states = np.flatnonzero(np.bincount(far)).astype(np.uint32)
+        if self.is_dense or self.state_count <= _FEW_STATES or 2 * len(states) > self.state_count:
+            return np.arange(self.state_count, dtype=np.uint32)
+        return states
+
+    @cached_property
     def is_dense(self) -> bool:
-        """Whether a pass over the whole matrix is quicker than one over the arcs."""
-        return self.state_count > 4 and len(self.sources) > self.state_count * max(
-            3, self.state_count / 6
-        )
+        """Whether a pass over the whole matrix is quicker than one over the arcs, and safe."""
+        arcs_a_state = len(self.sources) / self.state_count
+        is_full = arcs_a_state > max(_FEW_STATES, self.state_count / 8)
+        return is_full and bool(self.log_weights.max() < _MAX_DENSE_LOG_WEIGHT)
+
+    @cached_property
+    def transposed_logs(self) -> np.ndarray:
+        """(targets, sources) log weights; empty unless the graph is dense."""
+        if not self.is_dense:
+            return np.empty((0, 0))
+        return self.to_matrix(self.log_weights, -np.inf).T.copy()
 
     def check_table(
         self, table: ArrayLike, rows: ArrayLike | None = None

@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmabn import max_product, sum_product
+from hmmabn import max_product, pruning, sum_product
 from hmmabn.arithmetic import log_sum_exp, narrow, normalise, widen
 from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_indices
 from hmmabn.graph import Graph
-
-_NO_MATRIX = np.empty((0, 0))
 
 
 class Path(NamedTuple):
@@ -76,18 +74,18 @@ def batch_posteriors(
     table, rows = graph.check_table(table, rows)
     edges, wide_table = _check_edges(edges, len(rows)), widen(table)
     betas = _betas(graph, wide_table, rows, edges, kept=len(rows))
-    first = _first_frames(graph, table[rows[edges[:-1]]], betas[edges[:-1]])
+    first = _first_frames(graph, table[rows[edges[:-1]]], betas[:, edges[:-1]])
     scores = log_sum_exp(first)
     states, arc_counts = np.zeros((len(rows), graph.state_count)), np.zeros(len(graph.sources))
     first = np.exp(first - np.where(scores > -np.inf, scores, 0.0)[:, None])
     states[edges[:-1]] = normalise(first, first)  # a large score has lost digits
-    weights = widen(graph.log_weights), (matrix := _matrix(graph))
+    matrix = np.exp(graph.transposed_logs).T.copy()
     sum_product.sweep_posteriors(
-        *(graph.first_arcs, graph.targets, *weights, graph.densities),
+        *(graph.first_arcs, graph.targets, widen(graph.log_weights), matrix, graph.densities),
         *(wide_table, rows, edges, betas, states, arc_counts),
     )
-    if len(matrix):
-        arc_counts += (matrix * (betas[:, 0].T @ betas[:, 1]))[graph.sources, graph.targets]
+    if graph.is_dense:
+        arc_counts += (matrix * (betas[0].T @ betas[1]))[graph.sources, graph.targets]
     return scores, states, arc_counts
 
 
@@ -96,21 +94,34 @@ def viterbi(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Pa
 
     Raises ImpossibleEvidenceError if there is no path.
     """
-    table, rows = graph.check_table(table, rows)
-    best = np.empty((len(rows), graph.state_count))
-    best[-1] = graph.log_final + table[rows[-1], graph.densities]
-    if graph.is_dense:
-        transposed = graph.to_matrix(graph.log_weights, -np.inf).T.copy()
-        max_product.sweep_dense(transposed, graph.densities, table, rows, best)
-    else:
-        max_product.sweep_banded(*_bands(graph), graph.densities, table, rows, best)
-    scores = graph.log_start + best[0]
-    states = np.empty(len(rows), np.int64)
-    states[0] = scores.argmax()
-    if scores[states[0]] == -np.inf:
+    (score,), states = batch_viterbi(graph, None, table, rows)
+    if score == -np.inf:
         raise ImpossibleEvidenceError(NO_PATH)
-    max_product.trace(graph.first_arcs, graph.targets, graph.log_weights, best, states)
-    return Path(float(scores[states[0]]), states)
+    return Path(float(score), states)
+
+
+def batch_viterbi(
+    graph: Graph, edges: ArrayLike | None, table: ArrayLike, rows: ArrayLike | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`viterbi` for sequences joined end to end. An impossible one scores -inf."""
+    table, rows = graph.check_table(table, rows)
+    edges = _check_edges(edges, len(rows))
+    evidence, states = (graph.densities, table, rows, edges), np.empty(len(rows), np.int64)
+    if graph.state_count == 2:
+        logs, scores = graph.to_matrix(graph.log_weights, -np.inf), np.empty(len(edges) - 1)
+        max_product.decode_binary(logs, graph.log_start, graph.log_final, *evidence, scores, states)
+        return scores, states
+    firsts, lasts, best = edges[:-1], edges[1:] - 1, np.empty((len(rows), graph.state_count))
+    best[lasts] = graph.log_final + table[rows[lasts]][:, graph.densities]
+    arcs = graph.first_arcs, graph.targets, graph.log_weights
+    if graph.is_dense:
+        max_product.sweep_dense(graph.transposed_logs, *evidence, best)
+    else:
+        max_product.sweep_sparse(*arcs, graph.bands, graph.irregular, *evidence, best)
+    scores = graph.log_start + best[firsts]
+    states[firsts] = scores.argmax(axis=1)
+    max_product.trace(*arcs, edges, best, states)
+    return scores.max(axis=1), states
 
 
 def beam_viterbi(graph: Graph, table: ArrayLike, beam: float, end_anywhere: bool = False) -> Path:
@@ -129,12 +140,10 @@ def beam_viterbi(graph: Graph, table: ArrayLike, beam: float, end_anywhere: bool
     history[:end, 0], history[:end, 1], scores[:end] = alive, np.arange(end), scores[alive]
     arcs = graph.first_arcs, graph.targets, graph.log_weights, graph.densities
     while True:
-        t, begin, end = max_product.advance_beam(
-            *arcs, table, float(beam), t, history, begin, end, scores
-        )
+        t, begin, end = pruning.advance(*arcs, table, float(beam), t, history, begin, end, scores)
         if t == len(table) or begin == end:
             break
-        kept = max_product.forget_dead_ends(history, begin, end, np.zeros(end, np.uint32))
+        kept = pruning.forget_dead_ends(history, begin, end, np.zeros(end, np.uint32))
         begin, end = kept - (end - begin), kept
         if 2 * end > len(history):
             history = np.concatenate([history, np.empty_like(history)])
@@ -142,15 +151,8 @@ def beam_viterbi(graph: Graph, table: ArrayLike, beam: float, end_anywhere: bool
     if scores.max(initial=-np.inf) == -np.inf:
         raise ImpossibleEvidenceError(f"no path reaches the end within a beam of {beam:g}")
     states = np.empty(len(table), np.int64)
-    max_product.trace_history(history, begin + int(scores.argmax()), states)
+    pruning.trace(history, begin + int(scores.argmax()), states)
     return Path(float(scores.max()), states)
-
-
-def _matrix(graph: Graph) -> np.ndarray:
-    """The weights as plain floats, where that is both quicker and safe."""
-    if graph.is_dense and graph.log_weights.max() < 32:
-        return graph.to_matrix(np.exp(graph.log_weights))
-    return _NO_MATRIX
 
 
 def _check_edges(edges: ArrayLike | None, frame_count: int) -> np.ndarray:
@@ -165,10 +167,11 @@ def _check_edges(edges: ArrayLike | None, frame_count: int) -> np.ndarray:
 def _betas(
     graph: Graph, wide_table: np.ndarray, rows: np.ndarray, edges: np.ndarray, kept: int
 ) -> np.ndarray:
-    betas = np.empty((kept, 2, graph.state_count))
-    weights = widen(graph.log_weights), _matrix(graph).T.copy(), widen(graph.log_final)
+    betas = np.empty((2, kept, graph.state_count))
     sum_product.sweep_back(
-        graph.first_arcs, graph.targets, *weights, graph.densities, wide_table, rows, edges, betas
+        *(graph.first_arcs, graph.targets, widen(graph.log_weights)),
+        *(np.exp(graph.transposed_logs), widen(graph.bands), graph.irregular),
+        *(widen(graph.log_final), graph.densities, wide_table, rows, edges, betas),
     )
     return betas
 
@@ -176,12 +179,3 @@ def _betas(
 def _first_frames(graph: Graph, first_rows: np.ndarray, first_betas: np.ndarray) -> np.ndarray:
     """(sequences, states) log P(all observations, first state)."""
     return graph.log_start + first_rows[:, graph.densities] + narrow(first_betas)
-
-
-def _bands(graph: Graph) -> tuple[np.ndarray, ...]:
-    """The log weights of staying and of advancing by one state, then the other arcs."""
-    steps = graph.targets - graph.sources  # unsigned, so a step back is huge
-    near = steps < 2
-    bands = np.full((2, graph.state_count), -np.inf)
-    bands[steps[near], graph.sources[near]] = graph.log_weights[near]
-    return *bands, graph.sources[~near], graph.targets[~near], graph.log_weights[~near]

@@ -10,6 +10,7 @@ from hmmabn.checks import ImpossibleEvidenceError, InconsistentError, as_finite
 from hmmabn.formula import Formula, as_atoms, project
 from hmmabn.pattern import Pattern, global_index, to_conjuncts
 
+RESOLUTION = 1e-9  # the solver cannot tell a smaller probability from zero
 _INFEASIBLE = 2  # the status that linprog reports
 _SOLVER = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 
@@ -32,7 +33,7 @@ class IntervalPattern:
         self.upper = as_finite("upper", upper, (self.size,))
         if self.minimum(np.zeros(self.size)) is None:
             raise InconsistentError(
-                f"the pattern over atoms {self.atoms} is inconsistent: no distribution fits its bounds"
+                f"the pattern over atoms {self.atoms} is inconsistent: nothing fits its bounds"
             )
 
     @classmethod

@@ -10,8 +10,9 @@ from hmmabn.arithmetic import kernel, log, log_sum_exp, normalise
 from hmmabn.checks import as_distributions, as_finite, as_frames, as_indices, check_shape
 from hmmabn.emissions import draw
 
-VARIANCE_FLOOR = 1e-6
-_BLOCK_ENTRIES = 2**17  # component scores held at once; they should stay in the cache
+_FLOOR_SHARE = 1e-9  # of the variance of all the frames
+_BLOCK_ENTRIES = 2**17  # powers and scores held at once; they should stay in the cache
+_NEGLIGIBLE = -60.0  # nats below the best component
 _SPLIT_DEVIATIONS = 0.2
 
 
@@ -78,15 +79,17 @@ class Mixtures:
         coefficients = self._coefficients
         if densities is not None:
             coefficients = coefficients[:, as_indices("densities", densities, ("n",), len(self))]
-        components, count, _ = coefficients.shape
-        flat = coefficients.reshape(components * count, -1).astype(frames.dtype).T
+        components, count, width = coefficients.shape
+        coefficients = coefficients.astype(frames.dtype).mT
         table = np.empty((len(frames), count), frames.dtype)
-        size = max(64, _BLOCK_ENTRIES // (components * count))
+        size = max(64, _BLOCK_ENTRIES // (components * count + width))
         for start in range(0, len(frames), size):
-            scores = self._powers(frames[start : start + size]) @ flat
-            if components > 1:
-                scores = log_sum_exp(scores.reshape(-1, components, count), axis=1)
-            table[start : start + size] = scores
+            block = slice(start, start + size)
+            powers = _powers(frames[block], self._centre)
+            if components == 1:
+                np.matmul(powers, coefficients[0], out=table[block])
+            else:
+                table[block] = _mix(powers @ coefficients)
         return table
 
     def accumulate_labels(self, frames: ArrayLike, labels: ArrayLike) -> Moments:
@@ -96,7 +99,7 @@ class Mixtures:
         responsibilities = np.ones((len(frames), 1))
         if self.weights.shape[1] > 1:
             scores = np.empty((len(frames), self.weights.shape[1]))
-            _score_labelled(self._powers(frames), labels, self._coefficients, scores)
+            _score_labelled(_powers(frames, self._centre), labels, self._coefficients, scores)
             responsibilities = np.exp(scores - log_sum_exp(scores)[:, None])
         counts, (sums, squares) = np.zeros(self.weights.shape), np.zeros((2, *self.means.shape))
         _add_labelled(frames, labels, responsibilities, counts, sums, squares)
@@ -109,28 +112,30 @@ class Mixtures:
         check_shape("occupancy", occupancy, (len(frames), len(self)))
         components, count, width = self._coefficients.shape
         totals = np.zeros((components * count, width))
-        size = max(64, _BLOCK_ENTRIES // len(totals))
+        size = max(64, _BLOCK_ENTRIES // sum(totals.shape))
         for start in range(0, len(frames), size):
             block, shares = frames[start : start + size], occupancy[start : start + size]
             if components > 1:
-                scores = self._powers(block) @ self._coefficients.reshape(-1, width).T
+                scores = _powers(block, self._centre) @ self._coefficients.reshape(-1, width).T
                 scores = scores.reshape(-1, components, count)
                 shares = shares[:, None] * np.exp(scores - log_sum_exp(scores, axis=1)[:, None])
-            totals += shares.reshape(len(block), -1).T @ _powers(block)
+            totals += shares.reshape(len(block), -1).T @ _powers(block, np.zeros(width // 2))
         totals = totals.reshape(components, count, width).swapaxes(0, 1)
         return Moments(totals[..., -1], totals[..., width // 2 : -1], totals[..., : width // 2])
 
     def update(
         self,
         moments: Moments,
-        variance_floor: ArrayLike = VARIANCE_FLOOR,
+        variance_floor: ArrayLike | None = None,
         prior: Prior | None = None,
     ) -> "Mixtures":
         """The likeliest mixtures given the moments. What has seen no frame stays as it is.
 
-        `variance_floor` is a number or (dimensions,). A prior's frames are shared among a
-        density's components by their weights, so a density that has seen none becomes the prior.
+        `variance_floor` is a number or (dimensions,); by default it only prevents a collapse.
+        A prior's frames are shared among a density's components by their weights, so a density
+        that has seen none becomes the prior.
         """
+        floor = default_floor(moments) if variance_floor is None else variance_floor
         weights = normalise(moments.counts, self.weights)
         counts, sums, squares = moments.counts[..., None], moments.sums, moments.squares
         if prior is not None:
@@ -141,7 +146,7 @@ class Mixtures:
         seen = counts > 0
         counts = np.where(seen, counts, 1.0)
         means = np.where(seen, sums / counts, self.means)
-        variances = np.maximum(squares / counts - means**2, variance_floor)
+        variances = np.maximum(squares / counts - means**2, floor)
         return Mixtures(weights, means, np.where(seen, variances, self.variances))
 
     def split(self, components: ArrayLike) -> "Mixtures":
@@ -183,12 +188,40 @@ class Mixtures:
         parts = -0.5 * precisions, means * precisions, constants[..., None]
         return np.ascontiguousarray(np.concatenate(parts, axis=-1).swapaxes(0, 1))
 
-    def _powers(self, frames: np.ndarray) -> np.ndarray:
-        return _powers((frames - self._centre).astype(frames.dtype, copy=False))
+
+def default_floor(moments: Moments) -> np.ndarray:
+    """(dimensions,) a variance floor that follows the units of the data."""
+    count = moments.counts.sum() or 1.0
+    mean, square = (each.sum(axis=(0, 1)) / count for each in (moments.sums, moments.squares))
+    variance = square - mean**2
+    is_constant = variance <= 1e-13 * square
+    return _FLOOR_SHARE * np.where(is_constant, np.maximum(square, 1.0), variance)
 
 
-def _powers(frames: np.ndarray) -> np.ndarray:
-    return np.hstack([frames * frames, frames, np.ones((len(frames), 1), frames.dtype)])
+def _mix(scores: np.ndarray) -> np.ndarray:
+    """`log_sum_exp` over the first axis, in place, and clear of exp's slow path for underflow."""
+    top = scores.max(axis=0)
+    scores -= top
+    np.maximum(scores, _NEGLIGIBLE, out=scores)
+    total = np.exp(scores, out=scores).sum(axis=0)
+    return np.add(np.log(total, out=total), top, out=total)
+
+
+def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """(frames, 2 dimensions + 1): each frame's squares and values about a centre, and a one."""
+    powers = np.empty((len(frames), 2 * len(centre) + 1), frames.dtype)
+    _fill_powers(frames, centre, powers)
+    return powers
+
+
+@kernel
+def _fill_powers(frames: np.ndarray, centre: np.ndarray, powers: np.ndarray) -> None:
+    size = np.uint64(len(centre))
+    for t in range(len(frames)):
+        for k in range(size):
+            value = frames[t, k] - centre[k]
+            powers[t, k], powers[t, size + k] = value * value, value
+        powers[t, size + size] = 1.0
 
 
 @kernel

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from hmmabn import inference
 from hmmabn.arithmetic import normalise
 from hmmabn.chain import ChainNetwork
-from hmmabn.checks import ImpossibleEvidenceError, as_distributions
+from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_distributions
 from hmmabn.emissions import Categorical, Emissions, tabulate
 from hmmabn.graph import Graph
 
@@ -52,6 +52,10 @@ class HMM:
     def __init__(self, start: ArrayLike, transitions: ArrayLike, densities: Emissions) -> None:
         self.start = as_distributions("start", start, ("states",))
         self.transitions = as_distributions("transitions", transitions, self.start.shape * 2)
+        if not isinstance(densities, Emissions):
+            raise TypeError(
+                "densities must be emissions such as Mixtures; DiscreteHMM takes a matrix"
+            )
         if len(densities) != len(self.start):
             raise ValueError(
                 f"the emissions have the wrong shape: {len(densities)} rows "
@@ -79,6 +83,24 @@ class HMM:
     def posteriors(self, observations: ArrayLike) -> np.ndarray:
         """(frames, states) P(state | all observations). Raises ImpossibleEvidenceError."""
         return inference.posteriors(self.graph, *tabulate(self.densities, observations)).states
+
+    def decode_each(self, sequences: Iterable[ArrayLike]) -> list[inference.Path]:
+        """`decode` for many sequences in one call."""
+        paths: list[inference.Path] = []
+        for joined, edges in self._batches(sequences):
+            evidence = tabulate(self.densities, joined)
+            scores, states = inference.batch_viterbi(self.graph, edges, *evidence)
+            paths += map(inference.Path, scores.tolist(), _split(states, edges, scores, len(paths)))
+        return paths
+
+    def posteriors_each(self, sequences: Iterable[ArrayLike]) -> list[np.ndarray]:
+        """`posteriors` for many sequences in one call."""
+        found: list[np.ndarray] = []
+        for joined, edges in self._batches(sequences):
+            evidence = tabulate(self.densities, joined)
+            scores, states, _ = inference.batch_posteriors(self.graph, edges, *evidence)
+            found += _split(states, edges, scores, len(found))
+        return found
 
     def sample(
         self, length: int, seed: int | np.random.Generator | None = None
@@ -151,7 +173,7 @@ class HMM:
             batch.append(sequence)
             edges.append(edges[-1] + len(sequence))
             if edges[-1] * len(self.start) >= _BATCH_CELLS:
-                yield np.concatenate(batch), np.array(edges)
+                yield np.concatenate(batch) if batch[1:] else sequence, np.array(edges)
                 batch, edges = [], [0]
         if batch:
             yield np.concatenate(batch), np.array(edges)
@@ -195,3 +217,12 @@ class DiscreteHMM(HMM):
     @property
     def emissions(self) -> np.ndarray:
         return self.densities.probabilities
+
+
+def _split(
+    joined: np.ndarray, edges: np.ndarray, scores: np.ndarray, done: int
+) -> list[np.ndarray]:
+    """A batch's results by sequence; `done` sequences came before the batch."""
+    if scores.min() == -np.inf:
+        raise ImpossibleEvidenceError(f"sequence {done + scores.argmin()}: {NO_PATH}")
+    return [joined[start:end] for start, end in pairwise(edges.tolist())]

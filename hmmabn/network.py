@@ -40,7 +40,10 @@ def join_tree(atom_sets: Sequence[Collection[int]]) -> tuple[Edge, ...]:
     owners = np.repeat(np.arange(len(atom_sets)), [len(atoms) for atoms in atom_sets])
     alphabet, columns = np.unique([a for atoms in atom_sets for a in atoms], return_inverse=True)
     incidence = csr_matrix((np.ones(len(owners)), (owners, columns)))
-    heaviest = csgraph.minimum_spanning_tree(-triu(incidence @ incidence.T, k=1))
+    shared = triu(incidence @ incidence.T, k=1)
+    # The largest separators win. Among equals the nearest do, so that a chain stays a chain.
+    shared.data = (shared.col - shared.row) / len(atom_sets) - shared.data
+    heaviest = csgraph.minimum_spanning_tree(shared)
     edges = tuple(
         Edge(i, j, tuple(sorted(set(atom_sets[i]) & set(atom_sets[j]))))
         for i, j in sorted(np.sort(np.transpose(heaviest.nonzero())).tolist())
@@ -86,7 +89,7 @@ class Network:
     def marginal(self, atoms: Sequence[int]) -> AnyPattern:
         """The pattern over any atoms; with intervals, over atoms that lie within one pattern."""
         atoms = as_atoms(atoms)
-        if not self._is_point() or self._find(atoms) is not None:
+        if len(atoms) == 1 or self._find(atoms) is not None or not self._is_point():
             return self.patterns[self._home(atoms)].marginal(atoms)
         if len(atoms) > _MAX_SCATTERED_ATOMS:
             raise ValueError(f"a query across patterns takes at most {_MAX_SCATTERED_ATOMS} atoms")
@@ -148,8 +151,8 @@ class Network:
     def _parts(self, evidence: Evidence) -> list[Evidence]:
         """Deterministic evidence that spans patterns is taken an atom at a time."""
         if isinstance(evidence, Deterministic) and self._find(evidence.atoms) is None:
-            homes = {each: self._home([each]) for each in evidence.atoms}
-            return [Deterministic({a: evidence.values[a]}) for a in sorted(homes, key=homes.get)]
+            in_order = sorted(evidence.atoms, key=lambda each: self._home([each]))
+            return [Deterministic({each: evidence.values[each]}) for each in in_order]
         return [evidence]
 
     def _outwards(self, root: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:

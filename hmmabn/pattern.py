@@ -58,7 +58,7 @@ class Pattern:
         problem = f"the pattern over atoms {self.atoms} is inconsistent"
         if abs(quanta.sum() - 1) > TOLERANCE:
             raise InconsistentError(
-                f"{problem}: its empty conjunct, the sum of its quanta, is {quanta.sum():.15g}, not 1"
+                f"{problem}: its quanta (the empty conjunct) sum to {quanta.sum():.15g}, not 1"
             )
         if quanta.min() < -TOLERANCE:
             raise InconsistentError(

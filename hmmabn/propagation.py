@@ -165,10 +165,8 @@ def max_propagate(
                 top = -np.inf
                 for arc in range(first_arcs[i], first_arcs[i + 1]):
                     quantum = priors[t, i] + log_weights[arc]
-                    # The quantum over its separator is log_weights[arc] but for rounding, which
-                    # would break ties at random; only whether it is zero needs the pattern.
-                    score = log_weights[arc] + ahead[targets[arc]]
-                    if quantum > -np.inf and score > top:
+                    score = _ratio(quantum, priors[t, i]) + ahead[targets[arc]]
+                    if score > top:
                         top, successors[t, i] = score, targets[arc]
             best[i] = top + table[rows[t], densities[i]]
         best, ahead = ahead, best

@@ -1,29 +1,24 @@
 """Kernels that sum over paths, in wide numbers (see `arithmetic`), so that nothing underflows.
 
 Each state keeps a scale of its own: in a forced alignment the only states that can still reach the
-end may lie thousands of nats below the frame's best. A dense graph first tries a plain matrix
-product on one scale, and sums arc by arc only for the states that come out too small to trust.
+end may lie thousands of nats below the frame's best. A frame takes a quick pass that runs in SIMD,
+and then sums arc by arc for the states that the quick pass cannot vouch for:
+
+- a dense graph multiplies by its matrix on one common scale, which fails very small sums;
+- a left-to-right graph adds its two bands, which fails states that have other arcs.
+
+The sequences of a batch are `rows[edges[k]:edges[k + 1]]`.
 """
 
 import numpy as np
 
-from hmmabn.arithmetic import carry, kernel, power
+from hmmabn.arithmetic import LARGEST, SMALLEST, carry, inlined, kernel, power, shrink
 
-# What the common scale drops is under exp(-640), which a sum this large cannot feel.
-_TRUSTED = np.exp(-400.0)
-
-
-@kernel
-def _to_common_scale(wide: np.ndarray, plain: np.ndarray) -> float:
-    top = -np.inf
-    for i in range(len(plain)):
-        top = max(top, wide[1, i])
-    for i in range(len(plain)):
-        plain[i] = wide[0, i] * power(wide[1, i] - top)
-    return top
+# What the common scale drops is under exp(-480), which a sum this large cannot feel.
+_TRUSTED = np.exp(-300.0)
 
 
-@kernel
+@inlined
 def _multiply(vector: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
     """vector @ matrix, four rows at a time: at these sizes a call to BLAS costs more."""
     size = len(product)
@@ -47,6 +42,8 @@ def sweep_back(
     targets: np.ndarray,
     weights: np.ndarray,
     transposed: np.ndarray,
+    bands: np.ndarray,
+    irregular: np.ndarray,
     final: np.ndarray,
     densities: np.ndarray,
     table: np.ndarray,
@@ -54,43 +51,63 @@ def sweep_back(
     edges: np.ndarray,
     betas: np.ndarray,
 ) -> None:
-    """Fill `betas` (frames, 2, states) for the sequences `rows[edges[k]:edges[k + 1]]`.
+    """Fill `betas` (2, frames, states); if it has an entry for each sequence, keep first frames.
 
-    If `betas` has only an entry for each sequence, it keeps their first frames.
     `transposed` is the matrix of weights as (targets, sources), or empty for a sparse graph.
+    `irregular` lists the states that `bands` does not cover: all of them, if the graph is dense.
     """
     count = len(densities)
-    dense, keep_all = len(transposed) > 0, len(betas) == len(rows)
-    ahead, plain, product = np.empty((2, count)), np.empty(count), np.empty(count)
-    common = 0.0
+    dense, banded = len(transposed) > 0, len(irregular) < count
+    keep_all = betas.shape[1] == len(rows)
+    ahead, levels = np.zeros(count + 1), np.zeros(count + 1)
+    totals, tops, plain = np.zeros(count), np.zeros(count), np.zeros(count)
     for k in range(len(edges) - 1):
         slot = np.uint64(edges[k + 1] - 1 if keep_all else k)
         for j in range(count):
-            betas[slot, 0, j], betas[slot, 1, j] = final[0, j], final[1, j]
+            betas[0, slot, j], betas[1, slot, j] = final[0, j], final[1, j]
         for t in range(edges[k + 1] - 1, edges[k], -1):
-            row = rows[t]
+            row, common = rows[t], -np.inf
             for j in range(count):
-                ahead[0, j] = betas[slot, 0, j] * table[row, 0, densities[j]]
-                ahead[1, j] = betas[slot, 1, j] + table[row, 1, densities[j]]
+                ahead[j] = betas[0, slot, j] * table[0, row, densities[j]]
+                levels[j] = level = betas[1, slot, j] + table[1, row, densities[j]]
+                common = level if level > common else common
             slot -= np.uint64(keep_all)
+
+            doubts = len(irregular)
             if dense:
-                common = _to_common_scale(ahead, plain)
-                _multiply(plain, transposed, product)
-            for i in range(count):
-                if dense and product[i] > _TRUSTED:
-                    total, top = product[i], common
-                else:
-                    total, top = 0.0, -np.inf
-                    for arc in range(first_arcs[i], first_arcs[i + 1]):
-                        term = weights[0, arc] * ahead[0, targets[arc]]
-                        level = weights[1, arc] + ahead[1, targets[arc]]
-                        if level == top:
-                            total += term
-                        elif level > top:
-                            total, top = total * power(top - level) + term, level
-                        else:
-                            total += term * power(level - top)
-                betas[slot, 0, i], betas[slot, 1, i] = carry(total, top)
+                for j in range(count):
+                    plain[j] = ahead[j] * shrink(levels[j] - common)
+                _multiply(plain, transposed, totals)
+                doubts = 0
+                for i in range(count):
+                    betas[0, slot, i], betas[1, slot, i] = carry(totals[i], common)
+                    doubts += totals[i] < _TRUSTED
+            elif banded:
+                for i in range(count):
+                    a, b = bands[1, 0, i] + levels[i], bands[1, 1, i] + levels[i + 1]
+                    x, y = bands[0, 0, i] * ahead[i], bands[0, 1, i] * ahead[i + 1]
+                    factor = shrink(-abs(a - b))
+                    totals[i], tops[i] = (x + y * factor, a) if a > b else (y + x * factor, b)
+                for i in range(count):
+                    betas[0, slot, i], betas[1, slot, i] = carry(totals[i], tops[i])
+
+            for position in range(len(irregular) if doubts else 0):
+                i = irregular[position]
+                if dense and totals[i] >= _TRUSTED:
+                    continue
+                total, top = 0.0, -np.inf
+                for arc in range(first_arcs[i], first_arcs[i + 1]):
+                    term = weights[0, arc] * ahead[targets[arc]]
+                    level = weights[1, arc] + levels[targets[arc]]
+                    if level == top:
+                        total += term
+                    elif level > top:
+                        total, top = total * power(top - level) + term, level
+                    else:
+                        total += term * power(level - top)
+                if not SMALLEST <= total <= LARGEST:  # rare, so a branch beats carry's selects
+                    total, top = carry(total, top)
+                betas[0, slot, i], betas[1, slot, i] = total, top
 
 
 @kernel
@@ -111,39 +128,42 @@ def sweep_posteriors(
 
     Given the betas, an arc's probability is at most one, so plain floats are enough. What goes
     through the matrix of a dense graph is left to one product outside, whose factors overwrite
-    the betas: those counts are `matrix * (betas[:, 0].T @ betas[:, 1])`.
+    the betas: those counts are `matrix * (betas[0].T @ betas[1])`.
     """
     count = len(densities)
     dense = len(matrix) > 0
-    ahead, plain = np.empty((2, count)), np.empty(count)
-    share, product = np.empty(count), np.empty(count)
-    common = 0.0
+    ahead, levels = np.zeros(count), np.zeros(count)
+    shares, product = np.zeros(count), np.zeros(count)
     for k in range(len(edges) - 1):
         for t in range(edges[k], edges[k + 1] - 1):
-            now, then = np.uint64(t), np.uint64(t + 1)
+            now, then, row, common = np.uint64(t), np.uint64(t + 1), rows[t + 1], -np.inf
             for j in range(count):
-                ahead[0, j] = betas[then, 0, j] * table[rows[then], 0, densities[j]]
-                ahead[1, j] = betas[then, 1, j] + table[rows[then], 1, densities[j]]
-            if dense:
-                common = _to_common_scale(ahead, plain)
+                ahead[j] = betas[0, then, j] * table[0, row, densities[j]]
+                levels[j] = level = betas[1, then, j] + table[1, row, densities[j]]
+                common = level if level > common else common
             for i in range(count):
-                share[i] = 0.0
-                if posteriors[now, i] == 0.0:
+                shares[i], here = 0.0, posteriors[now, i]
+                if here == 0.0:
                     continue
-                scale, level = posteriors[now, i] / betas[now, 0, i], betas[now, 1, i]
-                if dense and common - level <= 2.0:
-                    share[i] = scale * power(common - level)
+                scale, level = 1.0 / betas[0, now, i], betas[1, now, i]
+                if dense and common - level <= 1.0:
+                    shares[i] = here * (scale if common == level else scale * power(common - level))
                     continue
                 for arc in range(first_arcs[i], first_arcs[i + 1]):
                     j = targets[arc]
-                    flow = weights[0, arc] * ahead[0, j] * scale
-                    flow *= power(weights[1, arc] + ahead[1, j] - level)
+                    chance, reached = (
+                        weights[0, arc] * ahead[j] * scale,
+                        weights[1, arc] + levels[j],
+                    )
+                    flow = here * (chance if reached == level else chance * power(reached - level))
                     posteriors[then, j] += flow
                     arc_counts[arc] += flow
             if dense:
-                _multiply(share, matrix, product)
+                _multiply(shares, matrix, product)
                 for j in range(count):
-                    posteriors[then, j] += product[j] * plain[j]
-                    betas[now, 0, j], betas[now, 1, j] = share[j], plain[j]
+                    ahead[j] *= shrink(levels[j] - common)
+                    posteriors[then, j] += product[j] * ahead[j]
+                for j in range(count):
+                    betas[0, now, j], betas[1, now, j] = shares[j], ahead[j]
         for j in range(count):
-            betas[edges[k + 1] - 1, 0, j] = betas[edges[k + 1] - 1, 1, j] = 0.0
+            betas[0, edges[k + 1] - 1, j] = betas[1, edges[k + 1] - 1, j] = 0.0
