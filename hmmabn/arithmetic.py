@@ -5,6 +5,7 @@ number, -inf for zero, and the mantissa stays within exp(±STEP / 2). It has the
 logarithm, yet a sum takes no exp and no log.
 """
 
+import math
 from collections.abc import Callable
 
 import numba
@@ -19,6 +20,9 @@ _LOWEST_LEVEL = -6  # exp(STEP * -6) is zero as a float
 _POWERS = np.exp(STEP * np.arange(_LOWEST_LEVEL + 1, 6))
 _UP, _DOWN = np.exp(STEP), np.exp(-STEP)
 LARGEST, SMALLEST = np.exp(STEP / 2), np.exp(-STEP / 2)
+_NEGLIGIBLE_GAP = 37.0  # a term this many nats below another adds nothing to it
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in reversed(range(9)))
+_ARTANH_SERIES = tuple(1 / (2 * power + 1) for power in reversed(range(15)))
 
 
 def log(values: ArrayLike) -> np.ndarray:
@@ -40,10 +44,33 @@ def normalise(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def decay(gap: float) -> float:
+    """exp(-gap) to within 2e-14, for a gap of at least zero; zero for NaN.
+
+    A series and six squarings let a loop run in SIMD, which a call to exp would prevent.
+    """
+    value = 0.0
+    for coefficient in _EXP_SERIES:
+        value = value * (gap / -64.0) + coefficient
+    for _ in range(6):
+        value *= value
+    return value if gap < _NEGLIGIBLE_GAP else 0.0
+
+
+@kernel
+def log_add_in_simd(a: float, b: float) -> float:
+    """`log_add` without a branch or a call, by log(1 + x) = 2 artanh(x / (2 + x))."""
+    x = decay(abs(a - b))
+    z, series = x / (2.0 + x), 0.0
+    for coefficient in _ARTANH_SERIES:
+        series = series * (z * z) + coefficient
+    return (a if a > b else b) + 2.0 * z * series
+
+
+@kernel
 def log_add(a: float, b: float) -> float:
-    larger, smaller = (a, b) if a > b else (b, a)
-    gap = smaller - larger
-    return larger + np.log(1.0 + np.exp(gap)) if gap > -37.0 else larger
+    larger, gap = a if a > b else b, abs(a - b)
+    return larger + np.log(1.0 + np.exp(-gap)) if gap < _NEGLIGIBLE_GAP else larger
 
 
 def widen(logs: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ class ChainNetwork:
             raise ValueError("the sequence is empty; a network needs at least one frame")
         self.graph, self.length, self.emissions = graph, length, emissions
         self._arcs = graph.first_arcs, graph.targets, graph.log_weights
+        self._bands = graph.bands, graph.irregular
         self.log_priors = np.full((length, graph.state_count), -np.inf)
         self.log_priors[0] = graph.log_start
         propagation.fill_priors(*self._arcs, self.log_priors)
@@ -58,7 +59,9 @@ class ChainNetwork:
     def decode(self, observations: ArrayLike) -> Path:
         """The most probable states, by max-propagation."""
         states = np.empty(self.length, np.int64)
-        score = propagation.max_propagate(*self._inputs(observations, self.length), states)
+        score = propagation.max_propagate(
+            *self._arcs, *self._inputs(observations, self.length), states
+        )
         if score == -np.inf:
             raise ImpossibleEvidenceError(NO_PATH)
         return Path(score, states)
@@ -78,7 +81,9 @@ class ChainNetwork:
         if (last - first > self.length).any():
             raise ValueError(f"a segment is longer than the network's {self.length} frames")
         marginals, totals = np.empty((len(first), self.graph.state_count)), np.zeros(len(first))
-        propagation.absorb_segments(*inputs, first, last, marginals, totals)
+        propagation.absorb_segments(
+            *self._arcs, *self._bands, *inputs, first, last, marginals, totals
+        )
         marginals += totals[:, None]
         return marginals
 
@@ -127,12 +132,13 @@ class ChainNetwork:
         table, rows = graph.check_table(*evidence)
         if length not in (None, len(rows)):
             raise ValueError(f"the network has {length} frames, but the sequence has {len(rows)}")
-        return *self._arcs, graph.log_final, graph.densities, self.log_priors, table, rows
+        return graph.log_final, graph.densities, self.log_priors, table, rows
 
     def _absorb(self, observations: ArrayLike, kept: int) -> tuple[np.ndarray, np.ndarray]:
         marginals, log_conditionals = (
             np.empty((kept, self.graph.state_count)),
             np.empty(self.length),
         )
-        propagation.absorb(*self._inputs(observations, self.length), marginals, log_conditionals)
+        inputs = self._inputs(observations, self.length)
+        propagation.absorb(*self._arcs, *self._bands, *inputs, marginals, log_conditionals)
         return marginals, log_conditionals

@@ -8,9 +8,7 @@ multiplied by new over old.
 
 import numpy as np
 
-from hmmabn.arithmetic import kernel, log_add
-
-_NEGLIGIBLE = -40.0  # a term this far below the largest does not change a float's sum
+from hmmabn.arithmetic import decay, kernel, log_add, log_add_in_simd
 
 
 @kernel
@@ -36,6 +34,8 @@ def absorb(
     first_arcs: np.ndarray,
     targets: np.ndarray,
     log_weights: np.ndarray,
+    bands: np.ndarray,
+    irregular: np.ndarray,
     log_final: np.ndarray,
     densities: np.ndarray,
     priors: np.ndarray,
@@ -52,7 +52,8 @@ def absorb(
     """
     count = len(densities)
     stride = 1 if len(marginals) > 1 else 0
-    received, virtual = np.empty(count), np.empty(count)
+    received, shares, virtual = np.empty(count), np.empty(count), np.empty(count + 1)
+    virtual[count] = -np.inf
     for i in range(count):
         received[i] = priors[len(rows) - 1, i] + log_final[i]
     for t in range(len(rows) - 1, -1, -1):
@@ -62,20 +63,25 @@ def absorb(
             received[j] += table[rows[now], densities[j]]
             top = received[j] if received[j] > top else top
         for j in range(count):
-            if received[j] - top > _NEGLIGIBLE:
-                total += np.exp(received[j] - top)
+            shares[j] = decay(top - received[j])
+        for j in range(count):
+            total += shares[j]
         log_conditionals[now] = conditional = top + np.log(total)
         for j in range(count):
             marginals[kept, j] = updated = _ratio(received[j], conditional)
             virtual[j] = _ratio(updated, priors[now, j])
-        if t > 0:
-            for i in range(count):
-                prior, marginal = priors[t - 1, i], -np.inf
-                if prior > -np.inf:
-                    for arc in range(first_arcs[i], first_arcs[i + 1]):
-                        quantum = prior + log_weights[arc]
-                        marginal = log_add(marginal, quantum + virtual[targets[arc]])
-                received[i] = marginal
+        if t == 0:
+            break
+        before = np.uint64(t - 1)
+        for i in range(count if len(irregular) < count else 0):
+            stay, advance = priors[before, i] + bands[0, i], priors[before, i] + bands[1, i]
+            received[i] = log_add_in_simd(stay + virtual[i], advance + virtual[i + 1])
+        for position in range(len(irregular)):
+            state, marginal = irregular[position], -np.inf
+            for arc in range(first_arcs[state], first_arcs[state + 1]):
+                quantum = priors[before, state] + log_weights[arc]
+                marginal = log_add(marginal, quantum + virtual[targets[arc]])
+            received[state] = marginal
 
 
 @kernel
@@ -83,6 +89,8 @@ def absorb_segments(
     first_arcs: np.ndarray,
     targets: np.ndarray,
     log_weights: np.ndarray,
+    bands: np.ndarray,
+    irregular: np.ndarray,
     log_final: np.ndarray,
     densities: np.ndarray,
     priors: np.ndarray,
@@ -100,6 +108,8 @@ def absorb_segments(
             first_arcs,
             targets,
             log_weights,
+            bands,
+            irregular,
             log_final,
             densities,
             priors,
