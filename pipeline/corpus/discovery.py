@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pipeline.corpus import containers, limits
 from pipeline.errors import InputError
-from pipeline.outputs import LEDGER_NAME
 
 AUDIO_SUFFIXES = containers.SUFFIXES | {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3"),
@@ -23,7 +22,7 @@ def find_audio(path: Path | str) -> dict[str, Path]:
 
 
 def list_files(path: Path) -> list[Path]:
-    """Every file at or under a path, through links, without litter or our earlier outputs."""
+    """Every file at or under a path, through links, without hidden files and system litter."""
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -32,7 +31,7 @@ def list_files(path: Path) -> list[Path]:
     visited: set[str] = set()
     for folder, subfolders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         real = os.path.realpath(folder)
-        if real in visited or (visited and LEDGER_NAME in names):
+        if real in visited:
             subfolders.clear()
             continue
         visited.add(real)

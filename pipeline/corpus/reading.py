@@ -8,11 +8,12 @@ from pipeline.config import Reading
 from pipeline.corpus.audio import UnusableAudio, open_utterance
 from pipeline.corpus.discovery import list_files, name_audio
 from pipeline.corpus.layouts import Texts, find_texts
-from pipeline.corpus.records import Corpus, Dropped, Utterance
+from pipeline.corpus.records import UNMARKED, Corpus, Dropped, Utterance
 from pipeline.corpus.speakers import choose_speaker, find_speakers
 from pipeline.corpus.textfiles import find_encoding
 from pipeline.corpus.textgrids import apply_marks
 from pipeline.errors import InputError
+from pipeline.outputs import LEDGER_NAME, OutputFolder
 from pipeline.parallel import parallel_map
 
 MIN_UTTERANCE_S = 0.1
@@ -24,7 +25,7 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     path = Path(path)
     find_encoding(reading.encoding)
     root = Path(os.path.abspath(path))  # noqa: PTH100  (resolve would leave a linked file's text)
-    files = list_files(root)
+    files = _without_our_outputs(root, list_files(root))
     audio = name_audio(root, files)
     texts = find_texts(root, files, list(audio.values()), reading)
     speakers = find_speakers(list(audio.values()), texts)
@@ -57,6 +58,17 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     )
 
 
+def _without_our_outputs(root: Path, files: list[Path]) -> list[Path]:
+    """What we wrote into a subfolder is not training data, unless the user has edited it."""
+    parents = {file.parent for file in files}
+    folders = {above for parent in parents for above in (parent, *parent.parents)}
+    ours: set[Path] = set()
+    for folder in folders:
+        if root in folder.parents and (folder / LEDGER_NAME).is_file():
+            ours |= OutputFolder(folder).own_files()
+    return [file for file in files if file not in ours]
+
+
 def _open(item: tuple[Path, str]) -> Utterance | Dropped:
     file, name = item
     try:
@@ -85,8 +97,9 @@ def _utterances_of(
     ]
     unmarked = recording.sample_count - sum(span.sample_count for span in spans)
     if unmarked > 0:
-        reason = "lies outside the marked sentences"
-        found.append(Dropped(f"{recording.name} (the rest)", unmarked / recording.rate_hz, reason))
+        found.append(
+            Dropped(f"{recording.name} (the rest)", unmarked / recording.rate_hz, UNMARKED)
+        )
     return found
 
 

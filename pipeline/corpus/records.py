@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+UNMARKED = "lies outside the marked sentences"  # the one reason for a drop that is no fault
+
 
 class Interval(NamedTuple):
     start_s: float

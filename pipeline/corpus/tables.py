@@ -93,13 +93,14 @@ def _read_columns(rows: list[Cells], delimiter: str, is_recording: IsRecording) 
     header, rows = _take_header(rows)
     name = max(hits, key=lambda i: (hits[i], _is_name_heading(header[i : i + 1]), -i))
     named = [row for row in rows if name < len(row) and is_recording(_clean(row[name]))]
+    is_titled = bool(header) or rows[:1] != named[:1]
     if not header:
         rows = _without_titles(rows, named, name)
     text = _headed(header, _TEXT_HEADINGS, name)
     if text is None:
         text = _text_column(named, name, delimiter)
-    if text is None:
-        return []
+        if text is None or (is_titled and _are_labels(named, text)):
+            return []  # a table of something else, such as durations or emotions
     if delimiter in ",;":
         width = len(header) or _narrowest(named, text)
         rows, named = ([_rejoin(r, text, width, delimiter) for r in part] for part in (rows, named))
@@ -188,6 +189,10 @@ def _speaker_column(rows: list[Cells], name: int, text: int) -> int | None:
     if {name, text} - {0, 1, 2} or any(len(row) != 3 for row in rows):
         return None
     column = 3 - name - text
-    labels = [row[column].strip() for row in rows]
-    is_label = all(re.fullmatch(r"[\w-]+(?: [\w-]+)?", label) for label in labels)
-    return column if is_label and len(set(labels)) < len(labels) else None
+    return column if _are_labels(rows, column) else None
+
+
+def _are_labels(rows: list[Cells], column: int) -> bool:
+    labels = [_clean(row[column]) for row in rows if column < len(row)]
+    are_short = all(re.fullmatch(r"[\w-]+(?: [\w-]+)?", label) for label in labels)
+    return are_short and len(set(labels)) < len(labels)

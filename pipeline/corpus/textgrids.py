@@ -1,7 +1,6 @@
 """Timed transcripts: Praat TextGrids and Audacity label tracks."""
 
 import dataclasses
-import itertools
 import math
 import re
 import statistics
@@ -25,7 +24,8 @@ _TIER_NAME = re.compile(
 _NOT_SPEECH = re.compile(r"notes?|comments?|syllables?|tones?|translation|gloss|pos", re.IGNORECASE)
 # Praat's rule: only free-standing numbers and quoted strings count, in the long and short form.
 _VALUE = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?[\d.]++(?:[eE][-+]?\d+)?)(?!\S)')
-_AUDACITY_LABEL = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
+_AUDACITY_LABEL = re.compile(r"(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)(?:\t(.*))?")
+_TIMED_LINE = re.compile(r'^(?:"?\d+[.,]\d[\dEe+-]*"?[\t,;|]){2}', re.MULTILINE)
 _MAX_WORD_S = 0.8  # a tier of shorter intervals without spaces holds words
 _TURN_GAP_S = 0.5
 _OVERHANG_S = 0.25
@@ -48,7 +48,7 @@ def parse_textgrid(content: str, origin: Path) -> dict[str | None, Marks]:
         tier = tuple(one for one in intervals if one.label.lower() not in _PAUSES)
         if not tier or _NOT_SPEECH.fullmatch(name):
             continue
-        if match := _TIER_NAME.fullmatch(name):
+        if match := _TIER_NAME.fullmatch(name[-200:]):
             kinds.setdefault(match["speaker"], {})[str(match.lastgroup)] = tier
         else:
             kinds.setdefault(name, {})[_kind_of(tier)] = tier
@@ -63,15 +63,19 @@ def parse_textgrid(content: str, origin: Path) -> dict[str | None, Marks]:
 
 def parse_label_track(content: str, origin: Path) -> Marks | None:
     """None where the text is not an Audacity label track."""
-    lines = [line for line in content.split("\n") if line.strip() and not line.startswith("\\")]
-    matches = list(itertools.takewhile(bool, map(_AUDACITY_LABEL.fullmatch, lines)))
-    if not lines or len(matches) < len(lines):
+    if not _TIMED_LINE.search(content):
         return None
-    tier = tuple(
-        Interval(float(match[1].replace(",", ".")), float(match[2].replace(",", ".")), match[3])
-        for match in matches
-        if match and (match[3] or "").strip()
-    )
+    labels = []
+    for number, line in enumerate(content.split("\n"), 1):
+        if match := _AUDACITY_LABEL.fullmatch(line):
+            start_s, end_s = (float(time.replace(",", ".")) for time in match.group(1, 2))
+            labels.append(Interval(start_s, end_s, " ".join((match[3] or "").split())))
+        elif line.strip() and not line.startswith("\\"):  # a backslash leads a frequency range
+            raise InputError(
+                f"{origin}, line {number}: a timed transcript needs a start, an end and a text on "
+                "every line, with tabs between them, as Audacity exports its labels"
+            )
+    tier = tuple(interval for interval in labels if interval.label)
     return _marks(origin, {_kind_of(tier): _in_order(tier, origin)}) if tier else Marks(origin)
 
 
@@ -100,7 +104,7 @@ def apply_marks(recording: Utterance, marks: Marks) -> list[Utterance]:
 
 
 def _read_tiers(content: str, origin: Path) -> list[tuple[str, Tier]]:
-    # praatio's reader returns a truncated file short, and trips on labels that quote its keywords.
+    """The interval tiers. Every declared count is held to, so that a truncated file is refused."""
     values = (
         match[2] or match[1].replace('""', '"')
         for match in _VALUE.finditer(content)

@@ -45,7 +45,7 @@ def phone_distances(a: Sequence[str], b: Sequence[str]) -> np.ndarray:
         rows, columns = ([phone in family for phone in side] for side in (a, b))
         distances[np.ix_(rows, columns)] *= _WITHIN_FAMILY
     distances = distances.clip(_NEAREST_DISTINCT, 1.0)
-    distances[np.array(a, dtype=str)[:, None] == np.array(b, dtype=str)] = 0.0
+    distances[np.array([*a], dtype=str)[:, None] == np.array([*b], dtype=str)] = 0.0
     return distances
 
 

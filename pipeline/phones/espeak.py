@@ -1,9 +1,14 @@
 """The few calls that we need from the espeak-ng library."""
 
+import atexit
 import ctypes
 import functools
+import os
 import re
+import shutil
+import tempfile
 import threading
+from pathlib import Path
 from typing import NamedTuple
 
 import espeakng_loader
@@ -12,6 +17,7 @@ from pipeline.errors import InputError
 
 _NO_PLAYBACK, _DO_NOT_EXIT, _UTF8 = 2, 0x8000, 1
 _IPA_WITH_UNDERSCORES = 2 | ord("_") << 8
+_MAX_PATH_BYTES = 140
 _lock = threading.Lock()  # the library keeps its voice and its buffers in globals
 _selected_voice = b""
 
@@ -53,7 +59,8 @@ def transcribe(text: str, language: str) -> Transcription:
 
 
 def check_language(language: str) -> None:
-    _voice_of(language)
+    if not transcribe("1 a", language).words:
+        raise InputError(f"espeak-ng has no dictionary for '{language}'; choose a related language")
 
 
 def _voice_of(language: str) -> bytes:
@@ -72,10 +79,20 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(espeakng_loader.get_library_path())
     library.espeak_TextToPhonemes.restype = ctypes.c_char_p
     library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
-    data = espeakng_loader.get_data_path().encode()
+    data = os.fsencode(_short_path(espeakng_loader.get_data_path()))
     if library.espeak_Initialize(_NO_PLAYBACK, 0, data, _DO_NOT_EXIT) <= 0:
         raise InputError("espeak-ng cannot read its data; reinstall espeakng-loader")
     return library
+
+
+def _short_path(folder: str) -> Path:
+    """The library cuts its data path at 160 bytes, which a deep virtual environment exceeds."""
+    if len(os.fsencode(folder)) <= _MAX_PATH_BYTES:
+        return Path(folder)
+    link = Path(tempfile.mkdtemp(prefix="hmmvc-"), "espeak-ng-data")
+    atexit.register(shutil.rmtree, link.parent, ignore_errors=True)
+    link.symlink_to(folder)
+    return link
 
 
 @functools.cache

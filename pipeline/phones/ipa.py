@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 VOWELS = frozenset("aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻᵿ")
 _STOPS, _FRICATIVES = "ptdʈɖ", "fszʃʒɕʑʂʐɬ"
-_MODIFIERS = "ːʰʱʲʷˤˠʼ\u0300-\u036f"
+_MODIFIERS = "ːʰʱʲʷˤˠᵝʼ\u0300-\u036f"
 _VOWEL = f"[{''.join(sorted(VOWELS - {'ɚ'}))}][{_MODIFIERS}]*"
 _PHONE = re.compile(
-    f"{_VOWEL}(?:{_VOWEL})?|(?:pf|[{_STOPS[1:]}][{_FRICATIVES[1:]}]|\\w)[{_MODIFIERS}]*"
+    f"{_VOWEL}(?:{_VOWEL})?|(?:pf|[{_STOPS[1:]}][{_FRICATIVES[1:]}]|[^\\W{_MODIFIERS}])[{_MODIFIERS}]*"
 )
 _NOT_SOUND = re.compile(r"[ˈˌˑ\u0361\u035c\u032f\d]|[^\w\u0300-\u036f]")  # stress, tone, ties
 
@@ -50,6 +50,7 @@ def _split(phoneme: str, language: str) -> tuple[str, ...]:
     for mnemonic, symbol in _MNEMONICS.items():
         phoneme = phoneme.replace(mnemonic, symbol)
     phoneme = re.sub("(?<=[ptksɕʂ])h", "ʰ", _NOT_SOUND.sub("", phoneme).lower())
+    phoneme = re.sub("^ʲ", "j", phoneme)
     # A precomposed letter hides its base from the pattern; ç alone is a base of its own.
     phoneme = unicodedata.normalize("NFD", phoneme).replace("c\u0327", "ç")
     rewrites = _REWRITES.get(language) or _REWRITES.get(language.split("-")[0], {})

@@ -13,7 +13,7 @@ _ENOUGH_WORDS = 15  # fewer could all be names
 _MAX_PHONES_A_LETTER = 3.2  # above this, espeak-ng is naming the letters
 _LANGUAGE_OF_SCRIPT = {
     **{"LATIN": "en-us", "CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "HEBREW": "he"},
-    **{"DEVANAGARI": "hi", "BENGALI": "bn", "TAMIL": "ta", "THAI": "th", "HANGUL": "ko"},
+    **{"DEVANAGARI": "hi", "BENGALI": "bn", "TAMIL": "ta", "HANGUL": "ko"},
     **{"CJK": "cmn", "HIRAGANA": "ja", "KATAKANA": "ja", "ARMENIAN": "hy", "GEORGIAN": "ka"},
 }
 
@@ -34,13 +34,13 @@ def check_text_language(corpus: Corpus, words: list[str]) -> None:
     unread = [word for word in sample if not _can_read(word, corpus.language)]
     if len(unread) > len(sample) / 2:
         script = Counter(map(script_of, unread)).most_common(1)[0][0]
-        finding = f"are in {script.title()} script, which '{corpus.language}' cannot read"
+        finding = f"are in {script.title().replace('Cjk', 'Chinese')} script, which '{corpus.language}' cannot read"
         raise _wrong_language(corpus, finding, unread, _LANGUAGE_OF_SCRIPT.get(script, "ru"))
     sample = list(dict.fromkeys(sample))
     if len(sample) < _ENOUGH_WORDS or not any(map(str.isascii, sample)):
         return
     foreign = [word for word in sample if not is_english(word)]
-    if is_english_code(corpus.language) and len(foreign) > len(sample) / 2:
+    if is_english_code(corpus.language) and len(foreign) > 0.4 * len(sample):
         raise _wrong_language(corpus, "do not look like English", foreign, "de, es or fr")
     if not is_english_code(corpus.language) and len(foreign) < len(sample) / 10:
         raise _wrong_language(
@@ -60,5 +60,6 @@ def _can_read(word: str, language: str) -> bool:
 def _wrong_language(corpus: Corpus, finding: str, words: list[str], example: str) -> InputError:
     return InputError(
         f"{corpus.root}: the transcripts ({', '.join(words[:3])}, ...) {finding}. Set --language, "
-        f"or --src-language or --trg-language for one speaker, to their code, such as {example}"
+        f"or --src-language or --trg-language for one speaker, to their code, such as {example}; "
+        "or leave them out, as training needs none"
     )

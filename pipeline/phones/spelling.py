@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _PLAIN = str.maketrans("’‘ʼ`´‐‑", "'''''--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _STRESS_MARK = re.compile(r"\+(?=[аеёиоуыэюяіїє])|(?<=[а-яёіїє])[\u0300\u0301]", re.IGNORECASE)
-_ANNOTATION = re.compile(r"\[[^\[\]]{1,60}\]|<(?:unk|sil|noise|laugh\w*|breath)>", re.IGNORECASE)
+_ANNOTATION = re.compile(r"\[[^\[\]]{1,60}\]|</?[A-Za-z_]{1,20} ?/?>")
 # Matched against the kinds of the characters, as \w leaves out the vowel signs of many scripts.
 _WORD = re.compile(
     r"""H | (?<![a0]) a (?:\.a)+ (?![a0])
@@ -23,8 +23,9 @@ class Token(NamedTuple):
 
 
 def split_words(text: str) -> list[Token]:
-    """The words of a transcript, without stress marks and [bracketed] remarks."""
-    text = unicodedata.normalize("NFKC", text.translate(_PLAIN).replace("№", "#"))
+    """The words of a transcript, without stress marks, [remarks] and <tags>."""
+    parts = text.translate(_PLAIN).split("№")  # which would be normalised to "No"
+    text = "№".join(unicodedata.normalize("NFKC", part) for part in parts)
     text = _ANNOTATION.sub(" , ", _STRESS_MARK.sub("", text))
     spans = [match.span() for match in _WORD.finditer("".join(map(_kind, text)))]
     next_starts = [start for start, _ in spans[1:]] + [len(text)]
@@ -71,6 +72,6 @@ def _kind(character: str) -> str:
         return "$"
     if character in "%°":
         return "%"
-    if character in "&@+=#§":
+    if character in "&@+=#§№":
         return "&"
     return character if character in "'-.,:/" else " "

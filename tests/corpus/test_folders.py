@@ -7,7 +7,7 @@ import pytest
 from pipeline.corpus import limits
 from pipeline.corpus.discovery import find_audio
 from pipeline.errors import InputError
-from pipeline.outputs import LEDGER_NAME
+from pipeline.outputs import OutputFolder
 
 
 def test_junk_is_ignored_unreadable_files_are_named_and_the_rest_is_used(folder):
@@ -160,11 +160,10 @@ def test_an_undeclared_speaker_is_chosen_by_folder_or_prefix(folder):
 
 
 def test_our_own_outputs_are_not_training_data(folder):
-    folder.audio("a.wav")
-    folder.audio("out/b.wav")
-    folder.file(f"out/{LEDGER_NAME}", "")
-    assert list(find_audio(folder.path)) == ["a"]
-    assert list(find_audio(folder.path / "out")) == ["b"]
+    content = folder.audio("out/mine.wav").read_bytes()
+    OutputFolder(folder.path / "out").write({"deep/converted.wav": content}, "recipe")
+    assert list(folder.texts()) == ["out/mine"]
+    assert len(folder.texts("out")) == len(find_audio(folder.path)) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes and arbitrary name bytes")

@@ -1,7 +1,11 @@
+import os
+import subprocess
+import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import espeakng_loader
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -28,7 +32,7 @@ def spoken(text, language="en-us"):
 
 
 def test_each_written_word_is_one_word():
-    found = words("Out of the well-known house—for a while,then [cough] “home”.")
+    found = words("Out of the well-known house—for a while,then [cough] <i>“home”</i>.")
     assert (
         " ".join(word.text for word in found) == "Out of the well-known house for a while then home"
     )
@@ -49,6 +53,7 @@ def test_the_form_in_the_sentence_comes_before_the_citation_form():
         ("de", "Pfau, Team", ["pf aʊ", "t iː m"]),
         ("fr", "les amis", ["l e z", "a m i"]),
         ("hi", "दुनिया", ["d ʊ n ɪ j aː"]),
+        ("ja", "く", ["k ɯᵝ"]),
         ("cmn", "你吃", ["n i", "tʂʰ ɨ"]),
     ],
 )
@@ -151,6 +156,16 @@ def test_wrong_or_unknown_languages_are_refused(demo):
         words((demo.parent / "sentences/both.txt").read_text(), "de")
     with pytest.raises(InputError, match="unknown language 'russian'"):
         words(None, "russian")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_deep_installation_works(tmp_path):
+    deep = tmp_path / ("deep" * 50)
+    deep.mkdir()
+    (deep / "espeakng_loader").symlink_to(Path(espeakng_loader.__file__).parent)
+    code = "from pipeline.phones.espeak import *; print(len(transcribe('cat', 'en').words[0]))"
+    environment = os.environ | {"PYTHONPATH": str(deep)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).strip() == b"3"
 
 
 def test_threads_do_not_mix_languages():

@@ -43,6 +43,7 @@ def test_festvox_escapes():
 
 def test_a_table_without_text_gives_none():
     assert parse("clip\tduration[ms]\na1.wav\t4100\na2.wav\t3900") == []
+    assert parse("file,speaker\na1,ann\na2,ann") == parse("file,mood\na1,sad\na2,sad") == []
 
 
 words = st.text("abcé'я", min_size=2, max_size=6).filter(lambda word: "'" not in word[0] + word[-1])

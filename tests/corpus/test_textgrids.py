@@ -49,6 +49,14 @@ def test_given_phones_are_timed_within_their_sentence(folder):
     assert (first.given_phones[0], second.given_phones) == ((0, 0.25, "ð"), None)
 
 
+@pytest.mark.parametrize("content", ["0.5;1.0;one", "Title\n0.5\t1.0\tone"])
+def test_times_are_never_read_as_spoken_numbers(folder, content):
+    folder.audio("a.wav", seconds=2)
+    folder.file("a.txt", content)
+    with pytest.raises(InputError, match=r"a\.txt, line 1: a timed transcript"):
+        folder.read()
+
+
 def test_a_word_tier_alone_is_a_transcript(folder):
     folder.audio("a.wav", seconds=2)
     folder.textgrid("a.TextGrid", {"Mary": WORDS}, 2)
