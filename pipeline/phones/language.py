@@ -34,7 +34,8 @@ def check_text_language(corpus: Corpus, words: list[str]) -> None:
     unread = [word for word in sample if not _can_read(word, corpus.language)]
     if len(unread) > len(sample) / 2:
         script = Counter(map(script_of, unread)).most_common(1)[0][0]
-        finding = f"are in {script.title().replace('Cjk', 'Chinese')} script, which '{corpus.language}' cannot read"
+        name = "Chinese" if script == "CJK" else script.title()
+        finding = f"are in {name} script, which '{corpus.language}' cannot read"
         raise _wrong_language(corpus, finding, unread, _LANGUAGE_OF_SCRIPT.get(script, "ru"))
     sample = list(dict.fromkeys(sample))
     if len(sample) < _ENOUGH_WORDS or not any(map(str.isascii, sample)):
