@@ -1,17 +1,63 @@
-"""Forced alignment of one speaker's corpus."""
+"""Forced alignment of one speaker's corpus: train, align, score."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, groupby
 
 import numpy as np
 
-from pipeline.corpus.records import Corpus
+from hmmabn.graph import Graph
+from hmmabn.mixture import Mixtures, Moments
+from pipeline.corpus.records import Corpus, Utterance
+from pipeline.errors import InputError
 from pipeline.features.records import Features
-from pipeline.phones.estimation import train_models
+from pipeline.parallel import parallel_map
+from pipeline.phones import given, scoring
+from pipeline.phones.cutting import Listener, cut
+from pipeline.phones.estimation import Trained, train_models
+from pipeline.phones.evidence import weigh
 from pipeline.phones.lattice import build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.observations import observe
-from pipeline.phones.pieces import Piece, align_piece, into_chunks
-from pipeline.phones.records import PAUSE, Speaker, Word
+from pipeline.phones.pieces import (
+    CHUNK_FRAMES,
+    LONGEST_PIECE_FRAMES,
+    Piece,
+    Result,
+    admit_unknown_sounds,
+    align_piece,
+    into_chunks,
+    join,
+)
+from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker, Word
+
+SILENT_DB = -90
+FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut all of them
+
+
+@dataclass(frozen=True)
+class _Take:
+    """An utterance that can be aligned."""
+
+    number: int
+    observations: np.ndarray
+    text: tuple[Word, ...] | Alignment
+
+    @property
+    def needs_cutting(self) -> bool:
+        return isinstance(self.text, tuple) and len(self.observations) > LONGEST_PIECE_FRAMES
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        text = self.text
+        return text.words if isinstance(text, Alignment) else tuple(word.text for word in text)
+
+    @property
+    def phones(self) -> set[str]:
+        if isinstance(self.text, Alignment):
+            return set(self.text.phones)
+        return {phone for word in self.text for phone in chain(*word.pronunciations)}
 
 
 def align_speaker(
@@ -20,22 +66,130 @@ def align_speaker(
     features: Sequence[Features],
     models: PhoneModels | None = None,
 ) -> Speaker:
-    """Align each transcript, with models trained here from a flat start."""
-    nothing = (None,) * len(words)
-    texts = {i: t for i, t in enumerate(words) if t and minimum_frames(t) <= len(features[i].mfcc)}
-    if not texts:
-        return Speaker(corpus, tuple(features), tuple(words), nothing, nothing, (), None)
-    said = {p for text in texts.values() for w in text for way in w.pronunciations for p in way}
-    phones = (PAUSE, *sorted(said))
-    pieces = [
-        Piece(i, observe(features[i]), build_lattice(text, phones), np.arange(len(text)))
-        for i, text in texts.items()
-    ]
-    trained = train_models(into_chunks(pieces), phones)
-    table = trained.models.mixtures.log_likelihoods
-    found = {piece.utterance: align_piece(piece, table(piece.observations)) for piece in pieces}
-    alignments = tuple(map(found.get, range(len(words))))
-    history = trained.log_likelihood_by_round
+    """Align and score every transcript, with these models or with ones trained on the corpus."""
+    if models and models.language != corpus.language:
+        raise InputError(
+            f"The phone models are for the language {models.language}, but {corpus.root} is read "
+            f"as {corpus.language}. Pass --language {models.language}, or train new models."
+        )
+    alignments: list[Alignment | None] = [None] * len(words)
+    scores: list[Scores | None] = [None] * len(words)
+    takes, history = [], tuple[float, ...]()
+    for number, utterance in enumerate(corpus.utterances):
+        text = _text(utterance, words[number], features[number])
+        if isinstance(text, str):
+            scores[number] = scoring.unaligned_scores(features[number], text)
+        elif text:
+            takes.append(_Take(number, observe(features[number]), text))
+
+    if takes:
+        said = set().union(*(take.phones for take in takes)) - {PAUSE}
+        if models:
+            trained = Trained(models.covering(said), {}, ())
+            chunks = _chunks(takes, Listener.trained(trained.models))
+        else:
+            trained, chunks = _train(takes, (PAUSE, *sorted(said)))
+        results = _align(trained, chunks, takes)
+        norms = trained.models.norms or scoring.find_norms(results)
+        for take, result in zip(takes, results, strict=True):
+            owners = result.alignment.word_of_phone
+            heard = len(np.unique(owners[owners >= 0]))
+            complete = not take.needs_cutting or heard == len(take.words)
+            alignments[take.number] = result.alignment
+            scores[take.number] = scoring.score(result, features[take.number], norms, complete)
+        models = replace(trained.models, language=corpus.language, norms=norms)
+        history = trained.log_likelihood_by_round
     return Speaker(
-        corpus, tuple(features), tuple(words), alignments, nothing, history, trained.models
+        corpus, tuple(features), tuple(words), tuple(alignments), tuple(scores), history, models
     )
+
+
+def utterance_hmm(speaker: Speaker, number: int) -> tuple[Graph, Mixtures, np.ndarray]:
+    """The graph, densities and observations of an aligned utterance, as hmmabn takes them.
+
+    The graph allows the whole transcript, or for a user's own alignment its sequence of phones.
+    """
+    alignment, models, words = speaker.alignments[number], speaker.models, speaker.words[number]
+    if not (alignment and models):
+        raise ValueError(f"{speaker.corpus.utterances[number].name} is not aligned")
+    if not words or speaker.corpus.utterances[number].given_phones:
+        words = tuple(Word(phone, ((phone,),)) for phone in alignment.phones if phone != PAUSE)
+    graph = build_lattice(words, models.phones).graph
+    return graph, models.mixtures, observe(speaker.features[number])
+
+
+def _text(
+    utterance: Utterance, words: tuple[Word, ...] | None, features: Features
+) -> tuple[Word, ...] | Alignment | str | None:
+    """What to align the utterance to; or why that cannot be done; or None without a transcript."""
+    if not (words or utterance.given_phones):
+        return None
+    frame_count = len(features.level_db)
+    if features.level_db.max() < SILENT_DB:
+        return scoring.NO_SPEECH
+    if utterance.given_phones:
+        alignment = given.given_alignment(utterance, frame_count)
+        return alignment if any(alignment.phones) else scoring.NO_SPEECH
+    return words if minimum_frames(words or ()) <= frame_count else scoring.TEXT_TOO_LONG
+
+
+def _train(takes: Sequence[_Take], phones: tuple[str, ...]) -> tuple[Trained, list[list[Piece]]]:
+    """Long recordings need models to be cut well, so first models learn from their beginnings."""
+    listener = Listener.untrained(phones)
+    if long := sum(take.needs_cutting for take in takes):
+        head = max(FIRST_LESSON_FRAMES // long, LONGEST_PIECE_FRAMES + 1)
+        beginnings = [
+            replace(take, observations=take.observations[:head]) if take.needs_cutting else take
+            for take in takes
+        ]
+        listener = Listener.trained(train_models(_chunks(beginnings, listener), phones).models)
+    chunks = _chunks(takes, listener)
+    return train_models(chunks, phones), chunks
+
+
+def _chunks(takes: Sequence[_Take], listener: Listener) -> list[list[Piece]]:
+    pieces = parallel_map(partial(_pieces, listener), takes)
+    return into_chunks(list(chain(*pieces)))
+
+
+def _pieces(listener: Listener, take: _Take) -> list[Piece]:
+    number, observations, text = take.number, take.observations, take.text
+    every_word = np.arange(len(take.words))
+    if isinstance(text, Alignment):
+        parts = given.split(text, CHUNK_FRAMES)
+        return [Piece(number, observations[frames], part, every_word) for frames, part in parts]
+    cuts = cut(listener, observations, text) if take.needs_cutting else [(slice(None), every_word)]
+    return [
+        Piece(
+            number,
+            observations[frames],
+            build_lattice([text[i] for i in heard], listener.phones),
+            heard,
+        )
+        for frames, heard in cuts
+    ]
+
+
+def _align(
+    trained: Trained, chunks: Sequence[Sequence[Piece]], takes: Sequence[_Take]
+) -> list[Result]:
+    """A result for each take."""
+    jobs = [(chunk, trained.moments_by_chunk.get(i)) for i, chunk in enumerate(chunks)]
+    results = parallel_map(partial(_align_chunk, trained.models), jobs, "Aligning")
+    done = zip(chain(*chunks), chain(*results), strict=True)
+    by_utterance = groupby(done, lambda pair: pair[0].utterance)
+    return [
+        join(list(pairs), take.words) for take, (_, pairs) in zip(takes, by_utterance, strict=True)
+    ]
+
+
+def _align_chunk(models: PhoneModels, job: tuple[Sequence[Piece], Moments | None]) -> list[Result]:
+    """The models forget the chunk first, or they would vouch for a wrong transcript in it."""
+    chunk, own = job
+    unbiased = models.without(own) if own else models
+    results = []
+    for piece in chunk:
+        table = unbiased.mixtures.log_likelihoods(piece.observations)
+        alignment = align_piece(piece, admit_unknown_sounds(table))
+        results.append(Result(alignment, weigh(alignment, table, unbiased)))
+    return results

@@ -12,7 +12,6 @@ STAY = 0.65  # every state's self-loop: learning it for each state gave worse bo
 PAUSE_AT_BREAK = 0.5
 PAUSE_ELSEWHERE = 0.02
 LATER_VARIANT = 0.3  # a pronunciation's weight against its word's first
-SKIPPED_WORD_NATS = 3.0
 
 _LAST = STATES_PER_PHONE - 1
 _START = -1
@@ -38,14 +37,14 @@ class Lattice:
             positions=positions,
         )
 
-    def open_ended(self) -> Graph:
-        """The graph for searching: a path may pass over words, and stop anywhere."""
+    def open_ended(self, skip_nats: float) -> Graph:
+        """The graph for searching: a path may pass over words at a cost, and stop anywhere."""
         graph = self.graph
         pause_ends = STATES_PER_PHONE * np.flatnonzero(self.word_of_slot < 0) + _LAST
         return Graph(
             np.append(graph.sources, pause_ends[:-1]),
             np.append(graph.targets, pause_ends[1:]),
-            np.append(graph.log_weights, np.full(len(self.words), -SKIPPED_WORD_NATS)),
+            np.append(graph.log_weights, np.full(len(self.words), -skip_nats)),
             graph.log_start,
             densities=graph.densities,
         )

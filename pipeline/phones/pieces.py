@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmabn.inference import viterbi
+from pipeline.phones.evidence import Evidence
 from pipeline.phones.lattice import Lattice
-from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment
 
+LONGEST_PIECE_FRAMES = 4000
 CHUNK_FRAMES = 3000
 FEWEST_CHUNKS = 10
 UNKNOWN_SOUND_NATS = 20.0  # a frame, under the best state's likelihood
@@ -22,6 +25,11 @@ class Piece:
     observations: np.ndarray
     text: Lattice | Alignment  # an alignment where the user has given one
     word_numbers: np.ndarray  # (words,) the places of its words in the utterance
+
+
+class Result(NamedTuple):
+    alignment: Alignment
+    evidence: Evidence
 
 
 def align_piece(piece: Piece, table: np.ndarray) -> Alignment:
@@ -48,17 +56,23 @@ def into_chunks(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return list(chunks.values())
 
 
-def join(parts: Sequence[Alignment], pieces: Sequence[Piece], words: tuple[str, ...]) -> Alignment:
-    """One utterance's alignment from those of its pieces. Pauses that meet stay two segments."""
+def join(done: Sequence[tuple[Piece, Result]], words: tuple[str, ...]) -> Result:
+    """One utterance's result from those of its pieces. Pauses that meet become one."""
+    pieces, results = zip(*done, strict=True)
+    parts = [result.alignment for result in results]
+    phones = np.concatenate([part.phones for part in parts])
     lengths = np.concatenate([np.diff(part.edges) for part in parts])
     owners = [
         np.append(piece.word_numbers, -1)[part.word_of_phone]
         for part, piece in zip(parts, pieces, strict=True)
     ]
-    return Alignment(
-        phones=tuple(phone for part in parts for phone in part.phones),
-        edges=np.append(0, np.cumsum(lengths)),
+    pause = phones == PAUSE
+    kept = np.append(True, ~(pause[1:] & pause[:-1]))
+    alignment = Alignment(
+        phones=tuple(phones[kept].tolist()),
+        edges=np.append((np.cumsum(lengths) - lengths)[kept], lengths.sum()),
         words=words,
-        word_of_phone=np.concatenate(owners),
+        word_of_phone=np.concatenate(owners)[kept],
         positions=np.concatenate([part.positions for part in parts]),
     )
+    return Result(alignment, Evidence(*np.hstack([result.evidence for result in results])[:, kept]))

@@ -1,7 +1,7 @@
 """Words, alignments and their scores."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -29,14 +29,14 @@ class Alignment:
 
     phones: tuple[str, ...]  # (segments,) PAUSE for a pause
     edges: np.ndarray  # (segments + 1,) frames, from 0 to the frame count
-    words: tuple[str, ...]
-    word_of_phone: np.ndarray  # (segments,) index into words; -1 for a pause
+    words: tuple[str, ...]  # in a long recording, one that was not heard has no phones
+    word_of_phone: np.ndarray  # (segments,) index into words; -1 for a pause, or outside any
     positions: np.ndarray  # (frames,) which of its phone's states each frame is in
 
 
 @dataclass(frozen=True)
 class Scores:
-    """How well one alignment fits. Arrays have an entry for each segment."""
+    """How well one alignment fits. Arrays have an entry for each segment, so none if none fits."""
 
     fit: np.ndarray  # log-likelihood a frame, less that of a free phone loop
     posterior: np.ndarray  # of the phone among its competitors
@@ -47,17 +47,23 @@ class Scores:
     excluded: tuple[str, ...]  # why a segment stays out of training; "" where it is used
     snr_db: float
     clipped_share: float
-    badness: float  # ranks utterances: higher is worse
+    badness: float  # ranks utterances: higher is worse, and from 1 the transcript is flagged
     flags: tuple[str, ...]  # why the user should look at this utterance; empty where it is fine
+
+
+class Usual(NamedTuple):
+    fit: float
+    log_frames: float
+    log_frames_spread: float
 
 
 @dataclass(frozen=True)
 class Norms:
-    """What is usual for a speaker. Scores are judged against it."""
+    """What is usual for a speaker's phones. Scores are judged against it."""
 
-    log_frames: dict[str, tuple[float, float]]  # a phone's log duration: centre and spread
-    misfit: dict[str, float]  # a phone's usual shortfall from the free loop, in nats a frame
-    misfit_spread: float
+    by_phone: dict[str, Usual]
+    overall: Usual  # for any other phone
+    fit_spread: float
 
 
 @dataclass(frozen=True)

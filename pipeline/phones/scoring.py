@@ -1,0 +1,146 @@
+"""Judging alignments: which stretches to distrust, and which files to look at."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from pipeline.features.records import Features
+from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
+from pipeline.phones.recording import recording_flags, snr_db
+from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment, Norms, Scores, Usual
+
+WRONG_TEXT = "transcript does not match the speech"
+WRONG_WORDS = "words do not match the speech"
+EXTRA_SPEECH = "speech is missing from the transcript"
+UNHEARD_WORDS = "part of the transcript was not heard"
+TEXT_TOO_LONG = "transcript is too long for the audio"
+NO_SPEECH = "no speech was heard"
+
+# Suspicion is counted in points. A frame of a phone earns one for each spread by which its fit is
+# worse than usual, beyond the first; a better fit pays points back.
+MOST_POINTS_A_FRAME = 7
+IMPLAUSIBLE_POSTERIOR, IMPLAUSIBLE_POINTS = 0.01, 10
+OUTLYING_DURATION_Z, POINTS_PER_Z = 2, 20
+MINIMUM_LENGTH_POINTS = 2.5
+LOUD_RANGE_DB = 18  # a frame of a pause this near the speech's level earns the most
+PAUSE_CREDIT_FRAMES = 20
+LONGEST_CARRY_POINTS = 150  # keeps two faults from joining across seconds of good speech
+EXCLUDING_POINTS = 130
+FLAGGING_POINTS = 180
+WORST_BADNESS = 1000.0
+
+OVERALL_WEIGHT_SEGMENTS = 10  # of all phones together, in the norm of one
+FIT_SPREAD_RANGE = 2.0, 99.0
+LEAST_LOG_FRAMES_SPREAD = 0.15
+
+
+def find_norms(results: Sequence[Result]) -> Norms:
+    """Medians and quartiles, which a minority of wrong transcripts does not move."""
+    phones = np.concatenate([alignment.phones for alignment, _ in results])
+    log_frames = np.log(np.concatenate([np.diff(alignment.edges) for alignment, _ in results]))
+    fit = np.concatenate([evidence.fit for _, evidence in results])
+
+    def usual(chosen: np.ndarray) -> np.ndarray:
+        spread = max(log_frames[chosen].std(), LEAST_LOG_FRAMES_SPREAD)
+        return np.array([np.median(fit[chosen]), np.median(log_frames[chosen]), spread])
+
+    spoken = phones != PAUSE
+    overall, by_phone, deviations = usual(spoken), {}, fit.copy()
+    for phone in np.unique(phones).tolist():
+        own = phones == phone
+        share = own.sum() / (own.sum() + OVERALL_WEIGHT_SEGMENTS)
+        by_phone[phone] = Usual(*(overall + share * (usual(own) - overall)).tolist())
+        deviations[own] -= by_phone[phone].fit
+    spread = np.subtract(*np.percentile(deviations[spoken], [75, 25]))
+    return Norms(by_phone, Usual(*overall.tolist()), float(np.clip(spread, *FIT_SPREAD_RANGE)))
+
+
+def score(result: Result, features: Features, norms: Norms, complete: bool) -> Scores:
+    """`complete` is false where some of the transcript's words were not heard."""
+    alignment, evidence = result
+    frames, pause = np.diff(alignment.edges), np.array(alignment.phones) == PAUSE
+    usual = Usual(*np.transpose([norms.by_phone.get(p, norms.overall) for p in alignment.phones]))
+    duration_z = np.where(pause, 0.0, (np.log(frames) - usual.log_frames) / usual.log_frames_spread)
+    shortest = ~pause & (frames <= STATES_PER_PHONE)
+    phone_points = (
+        frames * np.minimum((usual.fit - evidence.fit) / norms.fit_spread - 1, MOST_POINTS_A_FRAME)
+        + IMPLAUSIBLE_POINTS * (evidence.posterior_high < IMPLAUSIBLE_POSTERIOR)
+        + POINTS_PER_Z * np.maximum(np.abs(duration_z) - OUTLYING_DURATION_Z, 0)
+        + MINIMUM_LENGTH_POINTS * shortest
+    )
+    points = np.where(pause, _pause_points(alignment, features.level_db), phone_points)
+    excluded, flags, worst_points = _verdict(alignment, points, pause)
+    badness = min(worst_points / FLAGGING_POINTS, WORST_BADNESS)
+    if not complete:
+        flags, badness = (*flags, UNHEARD_WORDS), max(badness, 1.0)
+    return Scores(
+        *evidence,
+        duration_z=duration_z,
+        at_minimum_length=shortest,
+        excluded=excluded,
+        snr_db=snr_db(features),
+        clipped_share=features.clipped_share,
+        badness=badness,
+        flags=flags + recording_flags(features),
+    )
+
+
+def unaligned_scores(features: Features, reason: str) -> Scores:
+    none = np.empty(0)
+    recording = snr_db(features), features.clipped_share
+    return Scores(
+        none, none, none, none, none, none.astype(bool), (), *recording, WORST_BADNESS, (reason,)
+    )
+
+
+def _pause_points(alignment: Alignment, level_db: np.ndarray) -> np.ndarray:
+    """A pause is judged by its level, since breaths and fades fit badly and do no harm."""
+    loud = level_db > np.percentile(level_db, 90) - LOUD_RANGE_DB
+    loud_frames = np.add.reduceat(loud, alignment.edges[:-1], dtype=int)
+    credit = np.minimum(np.diff(alignment.edges) - loud_frames, PAUSE_CREDIT_FRAMES)
+    return MOST_POINTS_A_FRAME * loud_frames - credit
+
+
+def _verdict(
+    alignment: Alignment, points: np.ndarray, pause: np.ndarray
+) -> tuple[tuple[str, ...], tuple[str, ...], float]:
+    """Why each segment is excluded, the flags, and the points of the worst stretch."""
+    reasons, flags, worst = np.full(len(points), "", object), {}, 0.0
+    for stretch in _suspect_stretches(points):
+        total = float(points[stretch].sum())
+        worst = max(worst, total)
+        if total >= EXCLUDING_POINTS:
+            in_pauses = points[stretch][pause[stretch]].sum()
+            reason = EXTRA_SPEECH if in_pauses > total / 2 else WRONG_WORDS
+            reasons[_with_neighbours(alignment, stretch)] = reason
+            if total >= FLAGGING_POINTS:
+                flags[reason] = True
+    short = alignment.edges[-1] <= LONGEST_PIECE_FRAMES
+    mostly_wrong = (reasons[~pause] != "").sum() > 0.7 * (~pause).sum()
+    if flags and short and mostly_wrong:
+        return (WRONG_TEXT,) * len(points), (WRONG_TEXT,), worst
+    return tuple(reasons), tuple(flags), worst
+
+
+def _suspect_stretches(points: np.ndarray) -> list[slice]:
+    """Runs of segments whose points add up to more than nothing from either end."""
+
+    def running(values: np.ndarray) -> np.ndarray:
+        totals = accumulate(values.tolist(), lambda a, b: min(max(a, 0), LONGEST_CARRY_POINTS) + b)
+        return np.fromiter(totals, float)
+
+    suspect = (running(points) > 0) & (running(points[::-1])[::-1] > 0)
+    changes = np.flatnonzero(np.diff(suspect, prepend=False, append=False))
+    return [slice(first, stop) for first, stop in changes.reshape(-1, 2)]
+
+
+def _with_neighbours(alignment: Alignment, stretch: slice) -> slice:
+    """One more segment on either side, and the rest of its word: a fault displaces them too."""
+    owners = alignment.word_of_phone
+    first, last = max(stretch.start - 1, 0), min(stretch.stop, len(owners) - 1)
+    while first > 0 and owners[first - 1] == owners[first] >= 0:
+        first -= 1
+    while last + 1 < len(owners) and owners[last + 1] == owners[last] >= 0:
+        last += 1
+    return slice(first, last + 1)
