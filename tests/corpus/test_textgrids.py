@@ -8,9 +8,15 @@ from hypothesis import strategies as st
 from praatio import textgrid
 from praatio.utilities import textgrid_io
 
+from pipeline.config import Reading
 from pipeline.corpus.audio import read_samples
 from pipeline.corpus.textgrids import parse_textgrid
 from pipeline.errors import InputError
+from pipeline.features import mfcc
+from pipeline.features.records import Features
+from pipeline.phones.aligner import align_speaker
+from pipeline.phones.text import pronounce
+from pipeline.reports.textgrids import textgrid_files
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 SENTENCES = [(0.5, 2.0, 'She said "no".'), (2.5, 3.5, "We left")]
@@ -88,6 +94,23 @@ def test_real_textgrids_read_as_praatio_reads_them(folder, shared):
         expected = textgrid.openTextgrid(str(path), False).getTier("phone").entries
         phones = folder.read().utterances[0].given_phones
         assert [phone[:2] for phone in phones] == [phone[:2] for phone in expected]
+
+
+def test_our_own_alignments_read_back(folder, small_pair):
+    shutil.copytree(small_pair[0], folder.path)
+    corpus = folder.read()
+    words = pronounce(corpus, Reading())
+    spectra = [mfcc.power_spectra(read_samples(one)) for one in corpus.utterances]
+    features = [Features(mfcc.mfcc(power), mfcc.level_db(power), 0) for power in spectra]
+    ours = align_speaker(corpus, words, features)
+    for name, content in textgrid_files(ours).items():
+        folder.file(name, content)
+    corpus = folder.read()
+    assert all(one.given_phones for one in corpus.utterances)
+    given_back = align_speaker(corpus, words, features)
+    for first, second in zip(ours.alignments, given_back.alignments, strict=True):
+        assert (first.phones, first.words) == (second.phones, second.words)
+        np.testing.assert_array_equal(first.edges, second.edges)
 
 
 def written(labels, form):
