@@ -1,0 +1,91 @@
+"""The verdict on some recordings, and what to do next."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pipeline.reports.formats import counted, duration, some_of
+from pipeline.reports.summary import Summary
+
+Grade = Literal["good", "fair", "poor"]
+
+SCANT_S = 60
+ENOUGH_S = 150
+POOR_SHARE = 0.25  # of the utterances with problems, or of the speech kept out of training
+CONSOLE_COLUMNS = 96
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    grade: Grade
+    headline: str
+    detail: str
+    steps: list[Step]
+
+
+def grade(summary: Summary, learnt_from: bool = True) -> Grade:
+    """Too little speech counts against a corpus only where models were learnt from it."""
+    totals = summary.totals
+    faulty = sum(row.unusable or row.flagged for row in summary.rows)
+    learnt_s = totals.usable_s - totals.excluded_s if learnt_from else ENOUGH_S
+    faulty_share = max(faulty / totals.utterances, totals.excluded_s / totals.usable_s)
+    if faulty_share > POOR_SHARE or learnt_s < SCANT_S:
+        return "poor"
+    return "fair" if faulty or learnt_s < ENOUGH_S else "good"
+
+
+def repairs(summary: Summary, who: str = "") -> list[Step]:
+    """What to mend, with the files named worst first. `who` is "source", "target" or nothing."""
+    file = f"{who} file".strip()
+    steps = []
+    if dropped := [f"{r.name} ({r.problems})" for r in summary.rows if r.unusable]:
+        action = f"Replace or remove {counted(len(dropped), 'unusable ' + file)}:"
+        steps.append(Step(action, some_of(dropped, 3) + "."))
+    if flagged := [row for row in summary.rows if row.flagged]:
+        names_by_problem = defaultdict(list)
+        for row in flagged:
+            names_by_problem[row.problems.split("; ")[0]].append(row.name)
+        detail = " ".join(
+            f"{problem[0].upper()}{problem[1:]}: {some_of(names)}."
+            for problem, names in names_by_problem.items()
+        )
+        noun = f"{who} utterance".strip()
+        steps.append(Step(f"Listen to {counted(len(flagged), noun)}, and mend or remove.", detail))
+    if orphans := summary.texts_without_audio:
+        action = f"Find the audio of {counted(len(orphans), f'{who} transcript'.strip())}:"
+        steps.append(Step(action, some_of(orphans) + "."))
+    if guesses := [f"{guess.word} /{guess.phones}/" for guess in summary.guesses]:
+        action = f"Check {counted(len(guesses), f'guessed {who}'.strip() + ' pronunciation')}:"
+        steps.append(Step(action, some_of(guesses, 3) + "."))
+    return steps
+
+
+def more_speech(summary: Summary, whose: str) -> list[Step]:
+    learnt_s = summary.totals.usable_s - summary.totals.excluded_s
+    if learnt_s >= ENOUGH_S:
+        return []
+    detail = f"There is {duration(learnt_s)} to learn from; aim for three to five minutes."
+    return [Step(f"Record more of {whose}.", detail)]
+
+
+def console_text(lines: Sequence[str], verdict: Verdict) -> str:
+    steps = [
+        textwrap.fill(
+            f"{step.action} {step.detail}",
+            CONSOLE_COLUMNS,
+            initial_indent="  - ",
+            subsequent_indent="    ",
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for step in verdict.steps
+    ]
+    return "\n".join([*lines, "", verdict.headline, *steps])

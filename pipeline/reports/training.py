@@ -1,0 +1,155 @@
+"""What `hmmvc train` writes beside a voice, and prints."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pipeline.conversion.records import Matching, PhoneMatch
+from pipeline.phones.coverage import RARE_BELOW
+from pipeline.phones.records import PAUSE, Alignment, Speaker
+from pipeline.reports import advice
+from pipeline.reports.advice import Step, Verdict
+from pipeline.reports.formats import counted, html_bytes, json_bytes, some_of
+from pipeline.reports.rows import word_spans
+from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
+from pipeline.reports.summary import Summary, describe_totals, summarise
+
+if TYPE_CHECKING:
+    from pipeline.training import Training
+
+_HEADLINES = {
+    "poor": "The voice is trained, but its recordings hold it back.",
+    "fair": "The voice is trained, and its recordings could be better.",
+    "good": "The voice is trained, and its recordings are good.",
+}
+_EXAMPLE_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Side:
+    who: str
+    speaker: Speaker
+    summary: Summary
+    pitch_hz: dict[str, int]
+    units: Sequence[Alignment]
+
+    def lines(self) -> list[str]:
+        pitch = "pitch {floor} to {ceiling} Hz, median {median} Hz".format_map(self.pitch_hz)
+        return [*describe_totals(self.summary.totals), pitch]
+
+
+def training_files(training: "Training") -> dict[str, bytes]:
+    """index.html, summary.json, and each speaker's tables and TextGrids, by their paths."""
+    sides = source, target = _sides(training)
+    verdict, matching = _verdict(source, target, training.matching), _matching(training.matching)
+    speakers = {s.who: {**speaker_json(s.summary), "pitch_hz": s.pitch_hz} for s in sides}
+    views = [speaker_view(s.speaker, s.summary, s.lines(), s.who, s.units) for s in sides]
+    rare = _lacking_phones(source.summary, target.summary)
+    return {
+        **{
+            f"{side.who}/{name}": content
+            for side in sides
+            for name, content in speaker_files(side.speaker, side.summary).items()
+        },
+        "summary.json": json_bytes({"verdict": verdict, "matching": matching, **speakers}),
+        "index.html": html_bytes(
+            "training.html", verdict=verdict, views=views, matching=matching, rare=rare
+        ),
+    }
+
+
+def describe_training(training: "Training") -> str:
+    sides = source, target = _sides(training)
+    lines = [side.who.capitalize() + "  " + "\n        ".join(side.lines()) for side in sides]
+    lines.append(f"Route   {training.matching.route}")
+    return advice.console_text(lines, _verdict(source, target, training.matching))
+
+
+def _sides(training: "Training") -> list[Side]:
+    voice, matching = training.voice, training.matching
+    return [
+        Side(
+            who,
+            speaker,
+            summarise(speaker),
+            {
+                "floor": round(pitch.floor_hz),
+                "median": round(pitch.median_hz),
+                "ceiling": round(pitch.ceiling_hz),
+            },
+            units,
+        )
+        for who, speaker, pitch, units in (
+            ("source", training.source, voice.source_pitch, matching.source_units),
+            ("target", training.target, voice.target_pitch, matching.target_units),
+        )
+    ]
+
+
+def _matching(matching: Matching) -> dict[str, object]:
+    pairs: Counter[str] = Counter()
+    for match in matching.phones:
+        if match.source != PAUSE:
+            pairs[match.source] += int(match.pair_count)
+    units = {"source": matching.source_units, "target": matching.target_units}
+    return {
+        "route": matching.route,
+        "frame_pairs": len(matching.pairs.source),
+        "parallel_sentences": matching.parallel_sentences,
+        "pairs_by_phone": dict(pairs.most_common()),
+        "substitutes": [{"source": m.source, "target": m.target} for m in _substitutes(matching)],
+        "units": {
+            who: dict(Counter(u for a in alignments for u in a.phones if u != PAUSE).most_common())
+            for who, alignments in units.items()
+        },
+    }
+
+
+def _substitutes(matching: Matching) -> list[PhoneMatch]:
+    return [match for match in matching.phones if match.source != match.target]
+
+
+def _verdict(source: Side, target: Side, matching: Matching) -> Verdict:
+    grades = {advice.grade(side.summary) for side in (source, target)}
+    grade = next(grade for grade in _HEADLINES if grade in grades)
+    steps = [
+        *advice.repairs(source.summary, "source"),
+        *advice.repairs(target.summary, "target"),
+        *advice.more_speech(source.summary, "the source"),
+        *advice.more_speech(target.summary, "the target"),
+        *_phones_to_record(source, target),
+        Step("Measure the voice", "on held-out recordings, with hmmvc evaluate."),
+    ]
+    return Verdict(grade, _HEADLINES[grade], matching.route, steps)
+
+
+def _lacking_phones(source: Summary, target: Summary) -> list[str]:
+    """The source's phones that the target says rarely or never, those most needed first."""
+    if not target.phone_counts:
+        return []
+    return [p for p in source.phone_counts if target.phone_counts.get(p, 0) < RARE_BELOW]
+
+
+def _phones_to_record(source: Side, target: Side) -> list[Step]:
+    lacking = _lacking_phones(source.summary, target.summary)
+    if not lacking:
+        return []
+    if source.summary.language != target.summary.language:
+        action = f"Listen for an accent in {counted(len(lacking), 'phone')}"
+        return [
+            Step(action, f"that the target's speech has rarely or never: {some_of(lacking, 12)}.")
+        ]
+    examples: dict[str, Counter[str]] = {phone: Counter() for phone in lacking}
+    for alignment in filter(None, source.speaker.alignments):
+        for word, first, stop in word_spans(alignment):
+            for phone in examples.keys() & alignment.phones[first:stop]:
+                examples[phone][word.lower()] += 1
+    wanted = [
+        f"/{phone}/ ({', '.join(word for word, _ in words.most_common(_EXAMPLE_WORDS))})"
+        if words
+        else f"/{phone}/"
+        for phone, words in examples.items()
+    ]
+    action = f"Record the target saying {counted(len(lacking), 'rare or missing phone')}:"
+    return [Step(action, some_of(wanted, 6) + ".")]
