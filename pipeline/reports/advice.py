@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipeline.reports.formats import counted, duration, some_of
-from pipeline.reports.summary import Summary
+from pipeline.reports.summary import Summary, UtteranceRow
 
 Grade = Literal["good", "fair", "poor"]
 
 SCANT_S = 60
 ENOUGH_S = 150
-POOR_SHARE = 0.25  # of the utterances with problems, or of the speech kept out of training
+POOR_SHARE = 0.25  # of the seconds found
+LONG_S = 30  # in a longer utterance, a fault needs its time to be found
 CONSOLE_COLUMNS = 96
 
 
@@ -34,10 +35,11 @@ class Verdict:
 def grade(summary: Summary, learnt_from: bool = True) -> Grade:
     """Too little speech counts against a corpus only where models were learnt from it."""
     totals = summary.totals
-    faulty = sum(row.unusable or row.flagged for row in summary.rows)
+    faulty = [row for row in summary.rows if row.unusable or row.flagged]
+    # One wrong word in an hour-long file spoils seconds, not the hour.
+    faulty_s = sum(row.excluded_s or row.duration_s for row in faulty)
     learnt_s = totals.usable_s - totals.excluded_s if learnt_from else ENOUGH_S
-    faulty_share = max(faulty / totals.utterances, totals.excluded_s / totals.usable_s)
-    if faulty_share > POOR_SHARE or learnt_s < SCANT_S:
+    if faulty_s > POOR_SHARE * totals.found_s or learnt_s < SCANT_S:
         return "poor"
     return "fair" if faulty or learnt_s < ENOUGH_S else "good"
 
@@ -52,13 +54,13 @@ def repairs(summary: Summary, who: str = "") -> list[Step]:
     if flagged := [row for row in summary.rows if row.flagged]:
         names_by_problem = defaultdict(list)
         for row in flagged:
-            names_by_problem[row.problems.split("; ")[0]].append(row.name)
+            names_by_problem[row.problems.split("; ")[0]].append(_with_times(row, summary))
         detail = " ".join(
             f"{problem[0].upper()}{problem[1:]}: {some_of(names)}."
             for problem, names in names_by_problem.items()
         )
         noun = f"{who} utterance".strip()
-        steps.append(Step(f"Listen to {counted(len(flagged), noun)}, and mend or remove.", detail))
+        steps.append(Step(f"Mend or remove {counted(len(flagged), noun)}.", detail))
     if orphans := summary.texts_without_audio:
         action = f"Find the audio of {counted(len(orphans), f'{who} transcript'.strip())}:"
         steps.append(Step(action, some_of(orphans) + "."))
@@ -89,3 +91,10 @@ def console_text(lines: Sequence[str], verdict: Verdict) -> str:
         for step in verdict.steps
     ]
     return "\n".join([*lines, "", verdict.headline, *steps])
+
+
+def _with_times(row: UtteranceRow, summary: Summary) -> str:
+    if row.duration_s <= LONG_S or not row.excluded_s:
+        return row.name
+    times = [f"{each.start_s:.0f} s" for each in summary.stretches if each.name == row.name]
+    return f"{row.name} (at {some_of(times, 3)})"

@@ -10,10 +10,9 @@ from pipeline.corpus.records import UNMARKED, Dropped, Utterance
 from pipeline.features.records import Features
 from pipeline.phones.recording import recording_flags, snr_db
 from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker
+from pipeline.phones.scoring import OUTLYING_DURATION_Z
 from pipeline.reports.formats import counted, duration
 from pipeline.reports.rows import Stretch, aligned_utterances, excluded_stretches, word_spans
-
-LONG_OR_SHORT_Z = 3.0
 
 Status = Literal["dropped", "unaligned", "aligned", "untranscribed"]
 
@@ -184,7 +183,7 @@ def _row(
         posterior=round(float(scores.posterior[spoken].mean()), 3) if spoken.any() else None,
         words=sum(1 for _ in word_spans(alignment)),
         phones=int(spoken.sum()),
-        duration_outliers=int((abs(scores.duration_z[spoken]) > LONG_OR_SHORT_Z).sum()),
+        duration_outliers=int((abs(scores.duration_z[spoken]) > OUTLYING_DURATION_Z).sum()),
         phones_at_minimum_length=int(scores.at_minimum_length[spoken].sum()),
         excluded_s=round(excluded_s, 3),
     )

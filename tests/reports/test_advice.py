@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from pipeline.conversion.records import PhoneMatch
+from pipeline.corpus.records import UNMARKED, Dropped
+from pipeline.reports.alignment import alignment_files
+from pipeline.reports.training import describe_training, training_files
+
+
+def verdict(files):
+    found = json.loads(files["summary.json"])["verdict"]
+    return found["grade"], "\n".join(f"{s['action']} {s['detail']}" for s in found["steps"])
+
+
+@pytest.mark.parametrize(("seconds", "grade"), [(20, "poor"), (100, "fair"), (200, "good")])
+def test_too_little_speech_lowers_the_grade(build, seconds, grade):
+    speaker = build.speaker([build.aligned(build.recording("a.wav", seconds))])
+    found, steps = verdict(alignment_files(speaker))
+    assert found == grade
+    assert ("Record more" in steps) == (grade != "good")
+
+
+def test_every_fault_is_named(untidy):
+    _, steps = verdict(alignment_files(untidy))
+    for words in ("silent (is digital silence)", "Wrong words: one/wrong", "Noisy: hiss", "orphan"):
+        assert words in steps
+    assert "so-so" not in steps
+
+
+def test_one_fault_in_a_long_file_is_placed_and_does_not_condemn_it(build):
+    speaker = build.speaker([build.aligned(build.recording("a.wav", 200), 2, wrong_second=150)])
+    grade, steps = verdict(alignment_files(speaker))
+    assert grade == "fair"
+    assert "a (at 150 s)" in steps
+
+
+@pytest.mark.parametrize(("reason", "grade"), [(UNMARKED, "good"), ("is cut short", "poor")])
+def test_audio_that_the_user_left_unmarked_is_no_fault(build, reason, grade):
+    results = [build.aligned(build.recording("a.wav", 200))]
+    speaker = build.speaker(results, dropped=(Dropped("b", 100, reason),))
+    assert verdict(alignment_files(speaker))[0] == grade
+
+
+def test_training_names_what_the_target_should_record(build):
+    source = build.speaker([build.aligned(build.recording("a.wav", 6), vowel="ʒ")])
+    target = build.speaker([build.aligned(build.recording("b.wav", 6), words=("12", "me"))])
+    training = build.training(source, target, (PhoneMatch("s", "s", 9), PhoneMatch("ʒ", "i", 7)))
+    files = training_files(training)
+    _, steps = verdict(files)
+    assert "1 rare or missing phone: /ʒ/ (see, me)." in steps
+    assert "1 guessed target pronunciation: 12 /s i/." in steps
+    assert "ʒ → i" in files["index.html"].decode()
+    for text in (files["index.html"].decode(), describe_training(training)):
+        assert "Matched by a built route." in text
+        assert "pitch 70 to 250 Hz, median 120 Hz" in text
