@@ -86,7 +86,7 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
 
 def _build(kind: type[Record], values: dict[str, Any]) -> Record:
     try:
-        record = msgspec.convert(values, kind)
+        record: Record = msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         raise InputError(_explain(str(error), kind)) from error
     for part in (record, *msgspec.structs.astuple(record)):

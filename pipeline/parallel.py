@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import threadpoolctl
 
+from pipeline import __version__
 from pipeline.errors import InputError
 
 Item = TypeVar("Item")
@@ -67,7 +68,15 @@ def cluster(scheduler: str | None) -> Iterator[None]:
         yield
         return
     with _connect(scheduler) as client, _setting(_client, client):
-        yield
+        from distributed import KilledWorker
+
+        _check_workers(client)
+        try:
+            yield
+        except KilledWorker as error:
+            raise InputError(
+                "A job ended every worker that tried it. Give the workers more memory."
+            ) from error
 
 
 def _connect(scheduler: str) -> Any:
@@ -78,20 +87,26 @@ def _connect(scheduler: str) -> Any:
             "A scheduler needs the extra 'cluster'. In hmmvc's folder: pip install '.[cluster]'"
         ) from error
     try:
-        client = Client(scheduler, timeout=_CONNECTION_TIMEOUT_S, set_as_default=False)
+        return Client(scheduler, timeout=_CONNECTION_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler}. Give the address that `dask scheduler` "
             "printed."
         ) from error
+
+
+def _check_workers(client: Any) -> None:
+    import importlib.metadata
+
     try:
         client.wait_for_workers(1, timeout=_CONNECTION_TIMEOUT_S)
     except TimeoutError as error:
-        client.close()
         raise InputError(
-            f"The scheduler has no workers. Start some with `dask worker {scheduler}`."
+            f"The scheduler has no workers. Start some: dask worker {client.scheduler.address}"
         ) from error
-    return client
+    versions = client.run(importlib.metadata.version, "hmmvc", on_error="return")
+    if unfit := [address for address, version in versions.items() if version != __version__]:
+        raise InputError(f"Install hmmvc {__version__} on these workers: {', '.join(unfit)}")
 
 
 def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
@@ -101,11 +116,13 @@ def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
     calls = [joblib.delayed(job)() for job in jobs]
     run = functools.partial(joblib.Parallel, return_as="generator", pre_dispatch="all")
     if (client := _client.get()) is None:
-        yield from run(n_jobs=_core_count(), backend=_thread_backend()())(calls)
-        return
+        return run(_core_count(), _waiting(joblib.parallel.ThreadingBackend)())(calls)
+
+    from joblib._dask import DaskDistributedBackend
+
     cores = max(1, sum(client.nthreads().values()))
-    with joblib.parallel_config(backend="dask", client=client):
-        yield from run(batch_size=max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores)))(calls)
+    batch_size = max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores))
+    return run(-1, _waiting(DaskDistributedBackend)(client=client), batch_size=batch_size)(calls)
 
 
 def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
@@ -114,19 +131,20 @@ def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
 
 
 @functools.cache
-def _thread_backend() -> type:
-    from joblib.parallel import ThreadingBackend
+def _waiting(backend: Any) -> type:
+    """A joblib backend that waits on each result where joblib's own would poll.
 
-    class WaitingThreads(ThreadingBackend):
-        """Waits on each result. joblib's own threads poll, which costs 10 ms a map."""
+    Polling costs 10 ms a map, and never ends for a job that Dask has given up on.
+    """
 
+    class Waiting(backend):
         supports_retrieve_callback = False
         supports_return_generator = True
 
         def retrieve_result(self, out: Any, timeout: float | None = None) -> Any:
             return self.retrieve_result_callback(out.get(timeout))
 
-    return WaitingThreads
+    return Waiting
 
 
 @functools.cache

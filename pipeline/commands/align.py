@@ -28,9 +28,8 @@ def run(
     output = OutputFolder(folder, overwrite)
     output.check(dict.fromkeys(names, recipe), inputs)
 
-    words = pronounce(corpus, reading)
-    show_guesses(words)
-    speaker = prepare_speaker(corpus, reading, models, words)
+    show_guesses(pronounce(corpus, reading))
+    speaker = prepare_speaker(corpus, reading, models)
     files = alignment_files(speaker)
     if not models and speaker.models:
         files[MODELS_NAME] = speaker.models.to_bytes()

@@ -29,9 +29,8 @@ def run(src: Path, trg: Path, voice_path: Path, settings: Settings, overwrite: b
     earlier = [name for name in output.names() if not name.startswith("../")]
     output.check(dict.fromkeys([voice_name, "index.html", *earlier], recipe), inputs)
 
-    words = pronounce(source, settings.source), pronounce(target, settings.target)
-    show_guesses(words[0] + words[1])
-    training = run_training(source, target, settings, words)
+    show_guesses(pronounce(source, settings.source) + pronounce(target, settings.target))
+    training = run_training(source, target, settings)
     output.write({voice_name: training.voice.to_bytes()}, recipe, inputs)
     output.write(training_files(training), recipe, inputs)
 

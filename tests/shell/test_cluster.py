@@ -27,7 +27,7 @@ def client(tmp_path_factory):
         distributed.Client(scheduler, set_as_default=False) as client,
     ):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", client.scheduler.address]
-        command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+        command += ["--host=127.0.0.1", "--nthreads=2", "--no-nanny", "--no-dashboard"]
         environment = os.environ | {"HMMVC_CACHE": str(folder)}
         workers = [subprocess.Popen(command, cwd=folder, env=environment) for _ in range(2)]
         try:
