@@ -14,18 +14,16 @@ from pipeline.phones.lattice import build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import admit_unknown_sounds
 from pipeline.phones.records import STATES_PER_PHONE, Alignment, Word
-from pipeline.phones.seeds import seed_classes, seed_table
+from pipeline.phones.seeds import seed_table
 
 WINDOW_FRAMES = 2400
 PIECE_FRAMES = 800, 1600  # the rest of a window is there to confirm the path up to the cut
-WINDOW_PHONES = 600  # half as many again as fast speech holds
-WIDEST_SEARCH = 4  # times as much text, while the search is lost
+# The text searched, in phones around the next word: as a rule, and once the search is lost.
+NEAR_PHONES = -200, 600
+FAR_PHONES = -1000, 1500
 MUMBLED_WORDS = 5
-SKIPPED_WORD_FRAMES = 1  # passing over a word costs as much as so many frames outside the text
-# What a frame outside the text costs: more than the right text falls short of the best state,
-# and less than a wrong one does.
-SEED_UNKNOWN_NATS = 0.8
-MODEL_UNKNOWN_NATS = 9.0
+# More than a frame of the right text falls short of the best state, and less than a wrong one.
+OUTSIDE_TEXT_NATS = 7.0
 
 
 class Cut(NamedTuple):
@@ -39,49 +37,59 @@ class Listener:
 
     phones: tuple[str, ...]
     table: Callable[[np.ndarray], np.ndarray]
-    unknown_nats: float
+    jump_nats: float  # for beginning a window at another word than the next
+    skip_nats: float  # for each word that is passed over
+    reaches: tuple[tuple[int, int], ...]  # tried in turn, until words fill half of the window
 
     @classmethod
     def untrained(cls, phones: tuple[str, ...]) -> "Listener":
-        return cls(phones, partial(seed_table, seed_classes(phones)), SEED_UNKNOWN_NATS)
+        """Seeds find some text in any speech, so they cannot tell when they are lost."""
+        return cls(phones, partial(seed_table, phones), 30.0, 10.0, (FAR_PHONES,))
 
     @classmethod
     def trained(cls, models: PhoneModels) -> "Listener":
-        return cls(models.phones, models.mixtures.log_likelihoods, MODEL_UNKNOWN_NATS)
+        return cls(
+            models.phones, partial(_trained_table, models), 150.0, 25.0, (NEAR_PHONES, FAR_PHONES)
+        )
 
 
 def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> list[Cut]:
-    """Pieces that tile the frames. Words that were not heard are in none of them."""
+    """Pieces that tile the frames. Each word is in one of them, in order, or was not heard."""
     phones_before = np.cumsum([0, *(len(word.pronunciations[0]) for word in words)])
-    cuts, start, next_word, width = [], 0, 0, 1
+    piece_of_word = np.full(len(words), -1)
+    edges, next_word = [0], 0
     steps = range(0, len(observations), PIECE_FRAMES[0])
     for step in with_progress(steps, "Following the text", len(steps)):
+        start = edges[-1]
         if start >= min(step + steps.step, len(observations)):
             continue
-        window = observations[start : start + WINDOW_FRAMES]
-        stop_word = np.searchsorted(phones_before, phones_before[next_word] + width * WINDOW_PHONES)
-        lattice = build_lattice(words[next_word:stop_word], listener.phones)
-        table = admit_unknown_sounds(listener.table(window), listener.unknown_nats)
-        path = viterbi(lattice.open_ended(SKIPPED_WORD_FRAMES * listener.unknown_nats), table)
-        found = lattice.alignment(path.states)
-        length = _cutting_point(found) if start + len(window) < len(observations) else len(window)
+        table = listener.table(observations[start : start + WINDOW_FRAMES])
+        for reach in listener.reaches:
+            first, stop = np.searchsorted(phones_before, phones_before[next_word] + reach)
+            lattice = build_lattice(words[first:stop], listener.phones)
+            graph = lattice.for_searching(next_word - first, listener.jump_nats, listener.skip_nats)
+            found = lattice.alignment(viterbi(graph, table).states)
+            if np.diff(found.edges)[found.word_of_phone >= 0].sum() > len(table) / 2:
+                break
+        last = start + len(table) == len(observations)
+        length = len(table) if last else _cutting_point(found)
         owners = found.word_of_phone[found.edges[:-1] < length]
-        heard = next_word + np.unique(owners[owners >= 0])
-        end = len(words) if start + length == len(observations) else heard.max(initial=0)
-        filled = _fill_gaps(heard, next_word, end)
+        heard = first + np.unique(owners[owners >= 0])
+        filled = _fill_gaps(heard, next_word, len(words) if last else 0)
         if minimum_frames([words[number] for number in filled]) <= length:
             heard = filled
-        cuts.append(Cut(slice(start, start + length), heard))
-        start, next_word = start + length, max(next_word, heard.max(initial=-1) + 1)
-        lost = np.diff(found.edges)[found.word_of_phone >= 0].sum() < len(window) / 3
-        width = WIDEST_SEARCH if lost else 1
-    return cuts
+        if len(heard):
+            piece_of_word[heard[0] : next_word] = -1  # the search had run ahead
+            piece_of_word[heard], next_word = len(edges) - 1, heard[-1] + 1
+        edges.append(start + length)
+    return [
+        Cut(slice(*span), np.flatnonzero(piece_of_word == piece))
+        for piece, span in enumerate(pairwise(edges))
+    ]
 
 
-def _fill_gaps(heard: np.ndarray, first: int, stop: int) -> np.ndarray:
-    """Put back short runs of words that the search passed over: they were more likely mumbled."""
-    gaps = (range(a + 1, b) for a, b in pairwise([first - 1, *heard, stop]))
-    return np.array(sorted(chain(heard, *(gap for gap in gaps if len(gap) <= MUMBLED_WORDS))), int)
+def _trained_table(models: PhoneModels, observations: np.ndarray) -> np.ndarray:
+    return admit_unknown_sounds(models.mixtures.log_likelihoods(observations), OUTSIDE_TEXT_NATS)
 
 
 def _cutting_point(found: Alignment) -> int:
@@ -92,3 +100,9 @@ def _cutting_point(found: Alignment) -> int:
         return int(starts[pauses.argmax()] + pauses.max() // 2)
     word_starts = found.edges[1:-1][np.diff(found.word_of_phone) != 0]
     return int(min(word_starts[word_starts >= PIECE_FRAMES[0]], default=found.edges[-1]))
+
+
+def _fill_gaps(heard: np.ndarray, first: int, stop: int) -> np.ndarray:
+    """Put back short runs of words that the search passed over: they were more likely mumbled."""
+    gaps = (range(before + 1, after) for before, after in pairwise([first - 1, *heard, stop]))
+    return np.array(sorted(chain(heard, *(gap for gap in gaps if len(gap) <= MUMBLED_WORDS))), int)

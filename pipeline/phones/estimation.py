@@ -14,11 +14,12 @@ from pipeline.phones.lattice import even_positions, frame_densities
 from pipeline.phones.models import PhoneModels, blank_mixtures
 from pipeline.phones.pieces import Piece, admit_unknown_sounds, align_piece
 from pipeline.phones.records import STATES_PER_PHONE
-from pipeline.phones.seeds import seed_classes, seed_table
+from pipeline.phones.seeds import seed_table
 
 COMPONENTS_BY_ROUND = (1, 1, 1, 1, 1, 1, 4, 4, 4)
 FRAMES_PER_COMPONENT = 50
 ROUNDS_AFTER_SPLIT = 3
+SEED_UNKNOWN_NATS = 5.0
 MOST_CHUNKS = 30  # a quarter of an hour: these models learn little from more
 
 
@@ -41,7 +42,7 @@ def train_models(chunks: Sequence[Sequence[Piece]], phones: tuple[str, ...]) -> 
     numbers = np.linspace(0, len(chunks) - 1, min(len(chunks), MOST_CHUNKS)).round().astype(int)
     used = [chunks[number] for number in numbers]
     frame_count = sum(len(piece.observations) for chunk in used for piece in chunk)
-    labelled = parallel_map(partial(_label_by_seeds, phones, seed_classes(phones)), used)
+    labelled = parallel_map(partial(_label, phones, None), used)
     models, parts = _estimate(phones, blank_mixtures(STATES_PER_PHONE * len(phones)), labelled)
     history, grown = [], 1
     rounds = with_progress(COMPONENTS_BY_ROUND, "Training phone models", len(COMPONENTS_BY_ROUND))
@@ -69,27 +70,25 @@ def _accumulate(mixtures: Mixtures, chunk: _Labelled) -> Moments:
     return mixtures.accumulate_labels(chunk.frames, chunk.densities)
 
 
-def _label_by_seeds(
-    phones: tuple[str, ...], classes: np.ndarray, chunk: Sequence[Piece]
-) -> _Labelled:
-    densities = []
-    for piece in chunk:
-        found = align_piece(piece, seed_table(classes, piece.observations))
-        # A seed is the same for all of a phone's states, so it cannot tell where they change.
-        found = replace(found, positions=even_positions(found.edges))
-        densities.append(frame_densities(found, phones))
-    frames = np.concatenate([piece.observations for piece in chunk])
-    return _Labelled(frames, np.concatenate(densities), 0.0)
-
-
-def _label(phones: tuple[str, ...], mixtures: Mixtures, chunk: Sequence[Piece]) -> _Labelled:
+def _label(phones: tuple[str, ...], mixtures: Mixtures | None, chunk: Sequence[Piece]) -> _Labelled:
+    """Align by the mixtures or, before there are any, by the seeds."""
     frames, densities, log_likelihood = [], [], 0.0
     for piece in chunk:
-        table = mixtures.log_likelihoods(piece.observations)
-        widened = admit_unknown_sounds(table)
-        labels = frame_densities(align_piece(piece, widened), phones)
+        if mixtures:
+            table = mixtures.log_likelihoods(piece.observations)
+            widened = admit_unknown_sounds(table)
+            alignment = align_piece(piece, widened)
+        else:
+            table = seed_table(phones, piece.observations)
+            widened = admit_unknown_sounds(table, SEED_UNKNOWN_NATS)
+            alignment = align_piece(piece, widened)
+            # A seed is the same for all of a phone's states, so it cannot tell where they change.
+            alignment = replace(alignment, positions=even_positions(alignment.edges))
+        labels = frame_densities(alignment, phones)
         cells = np.arange(len(labels)), labels
-        known = table[cells] == widened[cells]
+        known = (
+            table[cells] == widened[cells]
+        )  # the pause must not learn speech that the text lacks
         known |= not known.any()
         frames.append(piece.observations[known])
         densities.append(labels[known])

@@ -37,15 +37,18 @@ class Lattice:
             positions=positions,
         )
 
-    def open_ended(self, skip_nats: float) -> Graph:
-        """The graph for searching: a path may pass over words at a cost, and stop anywhere."""
+    def for_searching(self, expected_word: int, jump_nats: float, skip_nats: float) -> Graph:
+        """A path may stop anywhere and, at a cost, pass over words or begin at another word."""
         graph = self.graph
-        pause_ends = STATES_PER_PHONE * np.flatnonzero(self.word_of_slot < 0) + _LAST
+        pauses = STATES_PER_PHONE * np.flatnonzero(self.word_of_slot < 0)  # one before each word
+        log_start = np.full(graph.state_count, -np.inf)
+        log_start[pauses + _LAST] = -jump_nats
+        log_start[pauses[expected_word] + _LAST] = 0.0
         return Graph(
-            np.append(graph.sources, pause_ends[:-1]),
-            np.append(graph.targets, pause_ends[1:]),
+            np.append(graph.sources, pauses[:-1] + _LAST),
+            np.append(graph.targets, pauses[1:] + _LAST),
             np.append(graph.log_weights, np.full(len(self.words), -skip_nats)),
-            graph.log_start,
+            log_start,
             densities=graph.densities,
         )
 

@@ -1,6 +1,6 @@
 """What is known of a phone before training: roughly how loud its class is in three bands."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,14 +44,15 @@ def _band_levels(observations: np.ndarray) -> np.ndarray:
     return (10 * (levels - low) / np.maximum(high - low, 1e-3)).astype(np.float32)
 
 
-def seed_classes(phones: Sequence[str]) -> np.ndarray:
+@lru_cache(maxsize=4)
+def _nearest_classes(phones: tuple[str, ...]) -> np.ndarray:
     """(densities,) the class nearest to each state's phone."""
     nearest = 1 + phone_distances(phones, list(_CLASSES)[1:]).argmin(axis=1)
     return np.where(np.array(phones) == PAUSE, 0, nearest).repeat(STATES_PER_PHONE)
 
 
-def seed_table(classes: np.ndarray, observations: np.ndarray) -> np.ndarray:
+def seed_table(phones: tuple[str, ...], observations: np.ndarray) -> np.ndarray:
     """(frames, densities) log-likelihoods, good enough for a first alignment."""
     expected = np.array(list(_CLASSES.values()), np.float32)
     gaps = (_band_levels(observations)[:, None] - expected) / _SPREAD
-    return -0.5 * np.square(gaps).sum(axis=2).take(classes, axis=1)
+    return -0.5 * np.square(gaps).sum(axis=2).take(_nearest_classes(phones), axis=1)
