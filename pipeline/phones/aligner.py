@@ -17,7 +17,7 @@ from pipeline.phones import given, scoring
 from pipeline.phones.cutting import Listener, cut
 from pipeline.phones.estimation import Trained, train_models
 from pipeline.phones.evidence import weigh
-from pipeline.phones.lattice import build_lattice, minimum_frames
+from pipeline.phones.lattice import Lattice, build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.observations import observe
 from pipeline.phones.pieces import (
@@ -34,6 +34,8 @@ from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker, Word
 
 SILENT_DB = -90
 FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut all of them
+MOST_CUTTINGS = 3  # each with better models, until this share of the words is heard:
+ENOUGH_HEARD = 0.99
 
 
 @dataclass(frozen=True)
@@ -135,16 +137,22 @@ def _text(
 
 def _train(takes: Sequence[_Take], phones: tuple[str, ...]) -> tuple[Trained, list[list[Piece]]]:
     """Long recordings need models to be cut well, so first models learn from their beginnings."""
-    listener = Listener.untrained(phones)
-    if long := sum(take.needs_cutting for take in takes):
-        head = max(FIRST_LESSON_FRAMES // long, LONGEST_PIECE_FRAMES + 1)
-        beginnings = [
-            replace(take, observations=take.observations[:head]) if take.needs_cutting else take
-            for take in takes
-        ]
-        listener = Listener.trained(train_models(_chunks(beginnings, listener), phones).models)
-    chunks = _chunks(takes, listener)
-    return train_models(chunks, phones), chunks
+    long_count = sum(take.needs_cutting for take in takes)
+    head = max(FIRST_LESSON_FRAMES // max(long_count, 1), LONGEST_PIECE_FRAMES + 1)
+    beginnings = [
+        replace(take, observations=take.observations[:head]) if take.needs_cutting else take
+        for take in takes
+    ]
+    chunks = _chunks(beginnings, Listener.untrained(phones))
+    trained = train_models(chunks, phones)
+    word_count = sum(len(take.text) for take in takes if isinstance(take.text, tuple))
+    for _ in range(MOST_CUTTINGS if long_count else 0):
+        chunks = _chunks(takes, Listener.trained(trained.models))
+        trained = train_models(chunks, phones)
+        cut_pieces = (piece for piece in chain(*chunks) if isinstance(piece.text, Lattice))
+        if sum(len(piece.word_numbers) for piece in cut_pieces) >= ENOUGH_HEARD * word_count:
+            break
+    return trained, chunks
 
 
 def _chunks(takes: Sequence[_Take], listener: Listener) -> list[list[Piece]]:

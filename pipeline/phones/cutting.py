@@ -23,7 +23,7 @@ NEAR_PHONES = -200, 600
 FAR_PHONES = -1000, 1500
 MUMBLED_WORDS = 5
 # More than a frame of the right text falls short of the best state, and less than a wrong one.
-OUTSIDE_TEXT_NATS = 7.0
+OUTSIDE_TEXT_NATS = 6.0
 
 
 class Cut(NamedTuple):
@@ -49,7 +49,7 @@ class Listener:
     @classmethod
     def trained(cls, models: PhoneModels) -> "Listener":
         return cls(
-            models.phones, partial(_trained_table, models), 150.0, 25.0, (NEAR_PHONES, FAR_PHONES)
+            models.phones, partial(_trained_table, models), 250.0, 35.0, (NEAR_PHONES, FAR_PHONES)
         )
 
 

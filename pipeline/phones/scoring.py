@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.features.records import Features
 from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
-from pipeline.phones.recording import recording_flags, snr_db
+from pipeline.phones.recording import noise_and_speech_db, recording_flags, snr_db
 from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment, Norms, Scores, Usual
 
 WRONG_TEXT = "transcript does not match the speech"
@@ -26,12 +26,18 @@ MINIMUM_LENGTH_POINTS = 2.5
 LOUD_RANGE_DB = 18  # a frame of a pause this near the speech's level earns the most
 PAUSE_CREDIT_FRAMES = 20
 LONGEST_CARRY_POINTS = 150  # keeps two faults from joining across seconds of good speech
-EXCLUDING_POINTS = 130
+EXCLUDING_POINTS = 150
 FLAGGING_POINTS = 180
+MOSTLY = 0.7  # with this share of its phones excluded, all of a short utterance is
 WORST_BADNESS = 1000.0
 
 OVERALL_WEIGHT_SEGMENTS = 10  # of all phones together, in the norm of one
-FIT_SPREAD_RANGE = 2.0, 99.0
+# Right transcripts give a median fit and a spread within these, or beyond them by at most
+# LEEWAY_NAT_FRAMES over the frames of speech. A corpus whose fit is lower is held to the typical
+# figures, or its wrong transcripts would be their own standard.
+LOWEST_FIT, TYPICAL_FIT = -0.5, 1.0
+WIDEST_SPREAD, TYPICAL_SPREAD = 2.8, 2.0
+LEEWAY_NAT_FRAMES = 3000
 LEAST_LOG_FRAMES_SPREAD = 0.15
 
 
@@ -45,7 +51,11 @@ def find_norms(results: Sequence[Result]) -> Norms:
         spread = max(log_frames[chosen].std(), LEAST_LOG_FRAMES_SPREAD)
         return np.array([np.median(fit[chosen]), np.median(log_frames[chosen]), spread])
 
-    spoken = phones != PAUSE
+    spoken = (phones != PAUSE) | (phones == PAUSE).all()
+    leeway = LEEWAY_NAT_FRAMES / np.exp(log_frames[spoken]).sum()
+    widest = WIDEST_SPREAD + leeway
+    if (median := np.median(fit[spoken])) < LOWEST_FIT - leeway:
+        fit, widest = fit + TYPICAL_FIT - median, TYPICAL_SPREAD
     overall, by_phone, deviations = usual(spoken), {}, fit.copy()
     for phone in np.unique(phones).tolist():
         own = phones == phone
@@ -53,7 +63,8 @@ def find_norms(results: Sequence[Result]) -> Norms:
         by_phone[phone] = Usual(*(overall + share * (usual(own) - overall)).tolist())
         deviations[own] -= by_phone[phone].fit
     spread = np.subtract(*np.percentile(deviations[spoken], [75, 25]))
-    return Norms(by_phone, Usual(*overall.tolist()), float(np.clip(spread, *FIT_SPREAD_RANGE)))
+    spread = np.clip(spread, TYPICAL_SPREAD, widest)
+    return Norms(by_phone, Usual(*overall.tolist()), float(spread))
 
 
 def score(result: Result, features: Features, norms: Norms, complete: bool) -> Scores:
@@ -96,7 +107,8 @@ def unaligned_scores(features: Features, reason: str) -> Scores:
 
 def _pause_points(alignment: Alignment, level_db: np.ndarray) -> np.ndarray:
     """A pause is judged by its level, since breaths and fades fit badly and do no harm."""
-    loud = level_db > np.percentile(level_db, 90) - LOUD_RANGE_DB
+    noise_db, speech_db = noise_and_speech_db(level_db)
+    loud = level_db > max(speech_db - LOUD_RANGE_DB, (noise_db + speech_db) / 2)
     loud_frames = np.add.reduceat(loud, alignment.edges[:-1], dtype=int)
     credit = np.minimum(np.diff(alignment.edges) - loud_frames, PAUSE_CREDIT_FRAMES)
     return MOST_POINTS_A_FRAME * loud_frames - credit
@@ -117,7 +129,7 @@ def _verdict(
             if total >= FLAGGING_POINTS:
                 flags[reason] = True
     short = alignment.edges[-1] <= LONGEST_PIECE_FRAMES
-    mostly_wrong = (reasons[~pause] != "").sum() > 0.7 * (~pause).sum()
+    mostly_wrong = (reasons[~pause] != "").sum() > MOSTLY * (~pause).sum()
     if flags and short and mostly_wrong:
         return (WRONG_TEXT,) * len(points), (WRONG_TEXT,), worst
     return tuple(reasons), tuple(flags), worst
