@@ -87,6 +87,8 @@ class PhoneModels:
             raise ValueError("the arrays do not suit the phones")
         if self.phones[0] != PAUSE or not 1 < len(set(self.phones)) == len(self.phones):
             raise ValueError("not an inventory")
+        if not (self.norms and self.norms.fit_spread > 0):
+            raise ValueError("no norms")
         self.mixtures  # noqa: B018 (estimating them checks the numbers)
 
     def _back_off(self) -> Prior:

@@ -1,0 +1,206 @@
+"""How well the aligner places boundaries, finds wrong transcripts and follows long recordings.
+
+    python -m benchmarks.alignment [boundaries] [spoiling] [long]
+
+It needs the recordings in ../shared. Without arguments it runs all three.
+"""
+
+import itertools
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from pipeline.clock import FRAMES_PER_S
+from pipeline.config import Reading
+from pipeline.corpus.audio import read_samples
+from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.records import Utterance
+from pipeline.features.extraction import extract_features
+from pipeline.phones.aligner import align_speaker
+from pipeline.phones.records import Alignment, Speaker, Word
+from pipeline.phones.text import pronounce
+from pipeline.reports.textgrids import textgrid_files
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+LANGUAGES = {
+    "arctic/slt": "en-us",
+    "arctic/bdl": "en-us",
+    "kathleen": "en-us",
+    "librispeech/1089": "en-us",
+    "librispeech/4446": "en-us",
+    "ru/nsh": "ru",
+    "ru/ivr": "ru",
+    "de/kerstin": "de",
+}
+SEEDS = range(10, 15)
+CONTENT_WORD_PHONES = 4
+TOLERANCE_S = 0.1
+
+Text = tuple[Word, ...]
+
+
+def aligned(folder: Path, language: str = "en-us") -> Speaker:
+    reading = Reading(language=language)
+    corpus = read_corpus(folder, reading)
+    return align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus))
+
+
+def shared_speaker(name: str) -> Speaker:
+    return aligned(SHARED / "corpora" / name / "train", LANGUAGES[name])
+
+
+def boundary_scores(speaker: Speaker, labels: Path) -> str:
+    """The judge's JSON for our TextGrids."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in textgrid_files(speaker).items():
+            (Path(folder) / Path(name).name).write_bytes(content)
+        command = [sys.executable, SHARED / "judge/boundaries.py", folder, labels]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+
+def spoil(texts: Sequence[Text], seed: int) -> tuple[list[Text], set[int]]:
+    """Swap four transcripts, drop two words from three, and replace a content word in three."""
+    random, spoilt = np.random.default_rng(seed), list(texts)
+
+    def content(text: Text) -> list[int]:
+        sizes = (len(word.pronunciations[0]) for word in text)
+        return [place for place, size in enumerate(sizes) if size >= CONTENT_WORD_PHONES]
+
+    fitting = [i for i, text in enumerate(texts) if len(text) >= 5 and content(text)]
+    chosen = random.choice(fitting, 10, replace=False).tolist()
+    for a, b in (chosen[:2], chosen[2:4]):
+        spoilt[a], spoilt[b] = texts[b], texts[a]
+    for i in chosen[4:7]:
+        place = random.integers(len(texts[i]) - 1)
+        spoilt[i] = texts[i][:place] + texts[i][place + 2 :]
+    for i in chosen[7:]:
+        place = random.choice(content(texts[i]))
+        others = [t[k] for t in texts for k in content(t) if t[k].text != texts[i][place].text]
+        spoilt[i] = (
+            *texts[i][:place],
+            others[random.integers(len(others))],
+            *texts[i][place + 1 :],
+        )
+    return spoilt, set(chosen)
+
+
+def worst(speaker: Speaker, count: int) -> set[int]:
+    return set(np.argsort([-scores.badness for scores in speaker.scores])[:count].tolist())
+
+
+def flagged(speaker: Speaker) -> set[int]:
+    return {number for number, scores in enumerate(speaker.scores) if scores.flags}
+
+
+def excluded_frames(speaker: Speaker, number: int) -> np.ndarray:
+    """(frames,) which of an utterance's are kept out of training."""
+    lengths = np.diff(speaker.alignments[number].edges)
+    return (np.array(speaker.scores[number].excluded) != "").repeat(lengths)
+
+
+def word_starts_s(alignment: Alignment) -> np.ndarray:
+    """NaN for a word that was not heard."""
+    starts = np.full(len(alignment.words) + 1, np.nan)
+    starts[alignment.word_of_phone[::-1]] = alignment.edges[-2::-1] / FRAMES_PER_S
+    return starts[:-1]
+
+
+def write_joined(path: Path, spoken: Sequence[Utterance], written: Sequence[Utterance]) -> None:
+    """One recording, and beside it one transcript."""
+    with soundfile.SoundFile(path, "w", spoken[0].rate_hz, 1) as sound:
+        for utterance in spoken:
+            sound.write(read_samples(utterance))
+    path.with_suffix(".txt").write_text("\n".join(each.text for each in written), "utf-8")
+
+
+def agreeing_words(
+    speaker: Speaker, spoken: Sequence[int], written: Sequence[int], folder: Path
+) -> tuple[float, Speaker]:
+    """Join these clips, and align them from nothing to these clips' texts.
+
+    Returns the share of the words, both spoken and written, that start where they do in their own
+    clips. A clip may recur only if the two lists are the same.
+    """
+    clips = speaker.corpus.utterances
+    write_joined(folder / "long.wav", [clips[i] for i in spoken], [clips[i] for i in written])
+    joined = aligned(folder, speaker.corpus.language)
+    offsets_s = np.cumsum([0, *(clips[i].duration_s for i in spoken)])[:-1]
+    if spoken != written:
+        offset_by_clip = dict(zip(spoken, offsets_s, strict=True))
+        offsets_s = np.array([offset_by_clip.get(i, np.nan) for i in written])
+    expected_s = np.concatenate(
+        [word_starts_s(speaker.alignments[i]) + s for i, s in zip(written, offsets_s, strict=True)]
+    )
+    errors_s = (word_starts_s(joined.alignments[0]) - expected_s)[~np.isnan(expected_s)]
+    return float(np.mean(np.abs(errors_s) <= TOLERANCE_S)), joined
+
+
+def boundaries() -> None:
+    for name in ("arctic/slt", "ru/nsh"):
+        labels = SHARED / "corpora/labels" / Path(name).name
+        print(name, boundary_scores(shared_speaker(name), labels))
+
+
+def spoiling() -> None:
+    print("| Corpus | Files | Clean: flagged | Clean: excluded | Of 10 spoiled, in the worst 15 |")
+    print("|---|--:|--:|--:|---|")
+    for name in LANGUAGES:
+        clean, found = shared_speaker(name), []
+        for seed in SEEDS:
+            texts, spoilt = spoil(clean.words, seed)
+            found.append(
+                len(spoilt & worst(align_speaker(clean.corpus, texts, clean.features), 15))
+            )
+        files = len(clean.words)
+        excluded = np.concatenate([excluded_frames(clean, i) for i in range(files)]).mean()
+        print(f"| {name} | {files} | {len(flagged(clean))} | {excluded:.1%} | {found} |")
+
+
+def long() -> None:
+    print(f"Share of words that start within {TOLERANCE_S} s of where they do in their own clips\n")
+    print("| Corpus | 1 minute | All | First 25 s unwritten, 30 s unread | 90 s unwritten |")
+    print("|---|--:|--:|--:|--:|")
+    for name in LANGUAGES:
+        speaker = shared_speaker(name)
+        every = _outside(speaker, 0, 0)
+        cases = [
+            (_outside(speaker, 60, np.inf),) * 2,
+            (every, every),
+            (_outside(speaker, 90, 120), _outside(speaker, 0, 25)),
+            (every, _outside(speaker, 100, 190)),
+        ]
+        with tempfile.TemporaryDirectory() as folder:
+            shares = [agreeing_words(speaker, *case, Path(folder))[0] for case in cases]
+        print(f"| {name} |", *(f"{share:.1%} |" for share in shares))
+
+    speaker, random = shared_speaker("arctic/slt"), np.random.default_rng(0)
+    rounds = int(np.ceil(3600 / sum(each.duration_s for each in speaker.corpus.utterances)))
+    order = [*itertools.chain(*(random.permutation(len(speaker.words)) for _ in range(rounds)))]
+    with tempfile.TemporaryDirectory() as folder:
+        share, joined = agreeing_words(speaker, order, order, Path(folder))
+    minutes = joined.corpus.utterances[0].duration_s / 60
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"\narctic/slt, shuffled {rounds} times into {minutes:.0f} minutes: {share:.1%}")
+    print(f"Peak memory of this whole run: {peak_mb:.0f} MB")
+
+
+def _outside(speaker: Speaker, start_s: float, end_s: float) -> list[int]:
+    """The clips that, laid end to end, do not end between these times."""
+    ends_s = np.cumsum([utterance.duration_s for utterance in speaker.corpus.utterances])
+    return np.flatnonzero((ends_s <= start_s) | (ends_s > end_s)).tolist()
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (boundaries, spoiling, long)}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    for title in sys.argv[1:] or parts:
+        print(f"\n### {title}\n")
+        parts[title]()

@@ -1,0 +1,45 @@
+import numpy as np
+
+from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s
+from pipeline.clock import edges_to_seconds
+from pipeline.corpus.records import Interval
+from pipeline.phones import scoring
+from pipeline.phones.records import PAUSE
+
+
+def test_one_long_file_aligns_from_nothing(john, tmp_path):
+    clips = list(range(len(john.words)))
+    share, joined = agreeing_words(john, clips, clips, tmp_path)
+    assert share > 0.98
+    alignment = joined.alignments[0]
+    assert alignment.edges[-1] == len(alignment.positions) == len(joined.features[0].mfcc)
+    assert not np.isnan(word_starts_s(alignment)).any()
+    pause = np.array(alignment.phones) == PAUSE
+    assert not (pause[1:] & pause[:-1]).any()
+    assert len(joined.scores[0].fit) == len(alignment.phones)
+    assert excluded_frames(joined, 0).mean() < 0.05
+
+
+def test_a_preamble_and_an_unread_passage_are_passed_over_and_named(john, tmp_path):
+    spoken, written = [*range(20), *range(25, 45)], list(range(4, 45))
+    share, joined = agreeing_words(john, spoken, written, tmp_path)
+    assert share > 0.93
+    assert {scoring.EXTRA_SPEECH, scoring.UNHEARD_WORDS} <= set(joined.scores[0].flags)
+    preamble_frames = sum(len(features.mfcc) for features in john.features[:4])
+    excluded = excluded_frames(joined, 0)
+    assert excluded[:preamble_frames].mean() > 0.9
+    assert excluded[preamble_frames:].mean() < 0.15
+
+
+def test_a_long_given_alignment_comes_back_unchanged(built):
+    [clip] = built.several(1, words=200)
+    intervals = map(Interval, clip.edges_s[1:-2], clip.edges_s[2:-1], clip.phones[1:-1])
+    alignment = built.align([clip], given={0: {"given_phones": tuple(intervals)}}).alignments[0]
+    assert list(alignment.phones) == clip.phones
+    assert np.abs(edges_to_seconds(alignment.edges, clip.edges_s[-1]) - clip.edges_s).max() < 0.0051
+
+
+def test_a_long_file_with_another_text_is_all_excluded(john, tmp_path):
+    _, joined = agreeing_words(john, list(range(20)), [0, *range(25, 45)], tmp_path)
+    assert joined.scores[0].flags
+    assert excluded_frames(joined, 0).mean() > 0.8
