@@ -116,7 +116,7 @@ def _convert(
         utterance = audio.open_utterance(path, name)
         read = functools.partial(audio.read_blocks, utterance)
         with OutputFolder(folder).writing(name, recipe) as temporary:
-            blocks = voice.convert_blocks(read, utterance.rate_hz, controls)
+            blocks = voice.convert_blocks(read(), utterance.rate_hz, controls)
             audio.write_converted(temporary, blocks, utterance, NOTE)
     except audio.UnusableAudio as error:
         return Outcome(name, failure=str(error))

@@ -18,7 +18,6 @@ from pipeline.errors import InputError
 BLOCK_SAMPLES = 1 << 16
 _DEAD_CHANNEL_POWER = 0.01  # of the loudest channel's: 20 dB down
 _MAX_NON_FINITE_SHARE = 0.001
-_MAX_PEAK = 100.0  # floating-point files may pass full scale, but not by 40 dB
 _UNKNOWN_LENGTH_BYTES = 0x7FFF0000  # recorders that stream a WAV declare about 2 or 4 GB
 _SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 
@@ -51,7 +50,7 @@ def open_utterance(path: Path, name: str) -> Utterance:
             sound.samplerate,
             count,
             file_sample_count=count,
-            channels=_live_channels(products),
+            channels=live_channels(products),
             subtype=sound.subtype,
             peak=peak,
         )
@@ -167,7 +166,7 @@ def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarra
             block[bad] = 0
             block_peak = np.abs(block).max()
         peak = max(peak, float(block_peak))
-        if peak > _MAX_PEAK:
+        if peak > limits.MAX_PEAK:
             raise UnusableAudio(path, "has samples far beyond full scale; normalise it")
         if count > limits.MAX_FILE_HOURS * 3600 * sound.samplerate:
             raise UnusableAudio(path, limits.TOO_LONG)
@@ -180,7 +179,7 @@ def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarra
     return count, peak, products
 
 
-def _live_channels(products: np.ndarray) -> tuple[int, ...]:
+def live_channels(products: np.ndarray) -> tuple[int, ...]:
     """The channels that neither dilute the loudest one nor cancel it."""
     power = np.diag(products)
     loudest = power.argmax()

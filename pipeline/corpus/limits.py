@@ -3,6 +3,7 @@
 MIN_RATE_HZ = 8_000
 MAX_RATE_HZ = 384_000
 MAX_CHANNELS = 32
+MAX_PEAK = 100.0  # floating-point samples may pass full scale, but not by 40 dB
 MAX_FILE_HOURS = 12
 MAX_FILES = 500_000  # of any kind, under one folder
 MAX_TEXT_FILE_BYTES = 256 << 20  # a list of transcripts, a TextGrid or a lexicon

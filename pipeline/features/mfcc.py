@@ -11,12 +11,16 @@ COEFFICIENTS = 20
 BANDS = 40
 WINDOW = 400
 FFT_SIZE = 512
-FLOOR = 1e-10
+FLOOR = 1e-12
+AUDIBLE_RANGE_DB = 30
+USABLE_SHARE = 0.925  # of the band below half the rate: resamplers roll off above it
+_CORNERS_HZ = 700 * np.expm1(np.linspace(*np.log1p(np.array([60, 7400]) / 700), BANDS + 2))
+CENTRES_HZ = _CORNERS_HZ[1:-1]
 
 
 def power_spectra(samples: np.ndarray) -> np.ndarray:
     """(frames, bins) from samples at the analysis rate. A row sums to the frame's mean square."""
-    padded = np.pad(samples.astype(np.float32), WINDOW // 2)
+    padded = np.pad(samples.astype(np.float32, copy=False), WINDOW // 2)
     frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
     window = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
     spectra = scipy.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * window, FFT_SIZE)
@@ -26,9 +30,8 @@ def power_spectra(samples: np.ndarray) -> np.ndarray:
 @cache
 def mel_bank() -> np.ndarray:
     """(bins, bands) triangles, evenly spaced on the HTK mel scale."""
-    corners_hz = 700 * np.expm1(np.linspace(*np.log1p(np.array([60, 7400]) / 700), BANDS + 2))
     bins_hz = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
-    triangles = [np.interp(bins_hz, corners_hz[k : k + 3], [0, 1, 0]) for k in range(BANDS)]
+    triangles = [np.interp(bins_hz, _CORNERS_HZ[k : k + 3], [0, 1, 0]) for k in range(BANDS)]
     return np.stack(triangles, axis=1).astype(np.float32)
 
 
@@ -36,5 +39,21 @@ def mfcc(power: np.ndarray) -> np.ndarray:
     return scipy.fft.dct(np.log(power @ mel_bank() + FLOOR), norm="ortho")[:, :COEFFICIENTS]
 
 
+def log_bands(cepstra: np.ndarray) -> np.ndarray:
+    """(frames, BANDS) the smooth log mel spectrum that MFCCs describe."""
+    return scipy.fft.idct(cepstra.astype(np.float32, copy=False), n=BANDS, norm="ortho")
+
+
 def level_db(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(power.sum(axis=1) + FLOOR)
+
+
+def bands_heard(rate_hz: int) -> int:
+    """How many of the mel bands a recording at this rate fills."""
+    return int(np.count_nonzero(_CORNERS_HZ[2:] <= USABLE_SHARE * rate_hz / 2 + 1))
+
+
+def speech_level_db(levels_db: np.ndarray) -> float:
+    """The level of the frames that are not pauses."""
+    loud = levels_db[levels_db > np.percentile(levels_db, 98) - AUDIBLE_RANGE_DB]
+    return float(10 * np.log10(np.mean(10 ** (loud / 10))))

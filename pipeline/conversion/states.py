@@ -1,0 +1,65 @@
+"""The phone state of every frame, in one numbering for both speakers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pipeline.clock import FRAMES_PER_S
+from pipeline.conversion.material import Material
+from pipeline.phones.articulation import phone_distances
+from pipeline.phones.records import PAUSE, STATES_PER_PHONE
+
+UNKNOWN = -1
+FEWEST_FRAMES = 12  # of a phone, for the other speaker's to be matched with it
+
+
+@dataclass(frozen=True)
+class States:
+    """Arrays of (frames,). Acoustic units stand in for phones where there is no text."""
+
+    phones: np.ndarray  # UNKNOWN without a trusted alignment
+    positions: np.ndarray  # which of its phone's states
+    before: np.ndarray  # the neighbouring phones
+    after: np.ndarray
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.flatnonzero(self.phones != UNKNOWN)
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return self.phones * STATES_PER_PHONE + self.positions
+
+    def renamed(self, names: np.ndarray) -> "States":
+        """With phone p called names[p]."""
+        return replace(self, phones=np.append(names, UNKNOWN)[self.phones])
+
+    def speech_s(self) -> float:
+        return np.count_nonzero(self.phones > 0) / FRAMES_PER_S
+
+
+def inventory(*materials: Material) -> list[str]:
+    """Every phone of either speaker, PAUSE first."""
+    alignments = (each for material in materials for each in material.speaker.alignments if each)
+    return sorted({PAUSE}.union(*(each.phones for each in alignments)))
+
+
+def phone_states(material: Material, names: list[str]) -> States:
+    numbers = {name: number for number, name in enumerate(names)}
+    table = np.full((4, len(material.frames)), UNKNOWN)
+    for start, alignment in zip(material.starts, material.speaker.alignments, strict=False):
+        if alignment is not None:
+            phones = np.pad([numbers[name] for name in alignment.phones], 1)
+            own, before, after = np.repeat(
+                [phones[1:-1], phones[:-2], phones[2:]], np.diff(alignment.edges), axis=1
+            )
+            table[:, start : start + len(own)] = own, alignment.positions * (own > 0), before, after
+    table[0, ~material.trusted] = UNKNOWN
+    return States(*table)
+
+
+def substitutes(names: list[str], listener: States) -> np.ndarray:
+    """(phones,) for each phone, the nearest in articulation among those that a speaker makes."""
+    counts = np.bincount(listener.phones[listener.known], minlength=len(names))
+    made = 1 + np.flatnonzero(counts[1:] >= FEWEST_FRAMES)
+    return np.append(0, made[phone_distances(names[1:], [names[k] for k in made]).argmin(axis=1)])

@@ -1,0 +1,44 @@
+"""Mel-cepstra of log amplitude: to and from spectra is one matrix product each way."""
+
+import math
+
+import numpy as np
+
+from pipeline.clock import ANALYSIS_RATE_HZ
+
+COEFFICIENTS = 60  # fewer blur the first harmonics, which carry much of a speaker's identity
+FFT_SIZE = 1024
+WARP = 0.42
+NEPERS_PER_DB = math.log(10) / 20
+BINS_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
+
+_ANGLES = np.linspace(0, np.pi, len(BINS_HZ))
+_WARPED = _ANGLES + 2 * np.arctan2(WARP * np.sin(_ANGLES), 1 - WARP * np.cos(_ANGLES))
+_TURNS = np.outer(np.arange(COEFFICIENTS), _WARPED)
+_COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
+_WEIGHTED = np.cos(_TURNS) * np.gradient(_WARPED) * np.r_[0.5, np.ones(len(BINS_HZ) - 2), 0.5]
+_FIT = np.linalg.solve(_WEIGHTED @ np.cos(_TURNS).T, _WEIGHTED).T.astype(np.float32)
+
+
+def from_power(power: np.ndarray) -> np.ndarray:
+    """(frames, COEFFICIENTS) from a (frames, bins) power spectrum."""
+    return 0.5 * np.log(power.astype(np.float32) + 1e-14) @ _FIT
+
+
+def log_amplitudes(cepstra: np.ndarray) -> np.ndarray:
+    return cepstra @ _COSINES
+
+
+def minimum_phases(cepstra: np.ndarray) -> np.ndarray:
+    return -cepstra @ _SINES
+
+
+def level_db(cepstra: np.ndarray) -> np.ndarray:
+    """The level of a sound with each frame's envelope."""
+    return 10 * np.log10(np.exp(2 * cepstra @ _COSINES[:, ::4]).mean(axis=1) + 1e-30)
+
+
+def amplified(cepstra: np.ndarray, gain_db: np.ndarray | float) -> np.ndarray:
+    louder = cepstra.copy()
+    louder[:, 0] += gain_db * NEPERS_PER_DB
+    return louder

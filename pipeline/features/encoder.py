@@ -1,0 +1,95 @@
+"""Features from a pretrained speech encoder of the wav2vec 2.0 family."""
+
+import hashlib
+import os
+import threading
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pipeline.clock import ANALYSIS_RATE_HZ, HOP, frame_count
+from pipeline.errors import InputError
+
+LAYERS = (2, 4)  # later ones know letters rather than sounds
+STRIDE, REACH = 320, 200  # samples between the encoder's frames, and on each side of one
+LOCATION_VARIABLE = "HMMVC_ENCODER"
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    location: str  # a name on the model hub, or a folder
+    fingerprint: str  # of its weights
+
+    @classmethod
+    def at(cls, location: str) -> "Encoder":
+        location = str(Path(location).absolute()) if Path(location).is_dir() else location
+        return cls(location, _model(location)[1])
+
+    def anonymous(self) -> "Encoder":
+        """What a voice records: of a folder, only its own name."""
+        path = Path(self.location)
+        return Encoder(path.name, self.fingerprint) if path.is_absolute() else self
+
+    def found(self) -> "Encoder":
+        """This encoder, on the machine where a voice is used."""
+        here = Encoder.at(os.environ.get(LOCATION_VARIABLE) or self.location)
+        if here.fingerprint != self.fingerprint:
+            raise InputError(
+                f"{here.location} is not the encoder that this voice was trained with. "
+                f"Set {LOCATION_VARIABLE} to a folder that holds {self.location} as it was then."
+            )
+        return here
+
+    def __call__(self, low: np.ndarray) -> np.ndarray:
+        """(frames, width) from samples at the analysis rate."""
+        model = _model(self.location)[0]
+        import torch
+
+        torch.set_num_threads(1)  # files are already spread over the cores
+        samples = np.pad((low - low.mean()) / (low.std() + 1e-7), (REACH, REACH + STRIDE))
+        with torch.inference_mode():
+            states = model(torch.tensor(samples[None]).float(), output_hidden_states=True)
+        coarse = np.hstack([states.hidden_states[layer][0].numpy() for layer in LAYERS])
+        places = np.arange(frame_count(len(low), ANALYSIS_RATE_HZ)) * HOP / STRIDE
+        return (coarse[np.floor(places).astype(int)] + coarse[np.ceil(places).astype(int)]) / 2
+
+
+def _model(location: str) -> tuple[Any, str]:
+    with _loading:
+        return _load(location)
+
+
+@cache
+def _load(location: str) -> tuple[Any, str]:
+    try:
+        import torch  # noqa: F401
+        import transformers
+    except ImportError as error:
+        raise InputError(
+            f"The encoder {location} needs the extra 'neural'. "
+            "In hmmvc's folder: pip install '.[neural]'"
+        ) from error
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        config = transformers.AutoConfig.from_pretrained(location, trust_remote_code=False)
+        if np.prod(getattr(config, "conv_stride", 0)) != STRIDE:
+            raise ValueError("it is not of the wav2vec 2.0 family")
+        if config.num_hidden_layers < max(LAYERS):
+            raise ValueError(f"it has fewer than {max(LAYERS)} layers")
+        config.num_hidden_layers = max(LAYERS)
+        model = transformers.AutoModel.from_pretrained(
+            location, config=config, trust_remote_code=False
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the encoder {location}: {str(error).splitlines()[0]} Check the name and "
+            f"the network, or use a folder that holds it: the setting `encoder` when training, "
+            f"{LOCATION_VARIABLE} when converting."
+        ) from error
+    weights = model.encoder.layers[-1].feed_forward.output_dense.weight.detach().numpy()
+    return model.float().eval(), hashlib.sha256(weights.tobytes()).hexdigest()[:16]

@@ -1,0 +1,100 @@
+"""WORLD's parameters of a stretch of speech, and its plain resynthesis."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count, frame_times_s
+from pipeline.corpus.audio import resample
+from pipeline.features import cepstra, spectra
+from pipeline.features.pitch import PitchRange, rough_pitch
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "pkg_resources is deprecated")
+    import pyworld
+
+LOWEST_ENVELOPE_HZ = 48  # CheapTrick's window of three periods must fit the FFT
+BREATH_HZ = 3_000  # D4C measures this one band at the analysis rate
+BREATH_EVERY = 8  # frames: D4C is the slowest step, and only a regression is fitted to it
+
+
+@dataclass(frozen=True)
+class Parameters:
+    f0_hz: np.ndarray  # (frames,) 0 where unvoiced
+    cepstra: np.ndarray  # (frames, COEFFICIENTS) of the band below 8 kHz
+    high_band: np.ndarray  # (frames, bands) log amplitudes above it
+
+
+def low_band(samples: np.ndarray, rate_hz: int) -> np.ndarray:
+    """Samples at the analysis rate, as WORLD takes them, with the same number of frames."""
+    count = len(samples) * ANALYSIS_RATE_HZ // rate_hz
+    return fitted(resample(samples, rate_hz, ANALYSIS_RATE_HZ), max(count, 1)).astype(np.float64)
+
+
+def fitted(samples: np.ndarray, count: int) -> np.ndarray:
+    return np.pad(samples[:count], (0, max(count - len(samples), 0)))
+
+
+def track_pitch(low: np.ndarray, pitch_range: PitchRange) -> np.ndarray:
+    rough_hz = rough_pitch(low, pitch_range)
+    fine_hz = pyworld.stonemask(low, rough_hz, frame_times_s(len(rough_hz)), ANALYSIS_RATE_HZ)
+    return np.where(fine_hz > 0, fine_hz, rough_hz)
+
+
+def bridged(f0_hz: np.ndarray, otherwise_hz: float = 150.0) -> np.ndarray:
+    """The pitch, carried across the unvoiced stretches."""
+    voiced = np.flatnonzero(f0_hz)
+    if not len(voiced):
+        return np.full(len(f0_hz), otherwise_hz)
+    return np.exp(np.interp(np.arange(len(f0_hz)), voiced, np.log(f0_hz[voiced])))
+
+
+def envelope(low: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
+    """(frames, COEFFICIENTS) mel-cepstra by CheapTrick.
+
+    Unvoiced frames get their neighbours' window. WORLD's own is too short to see a voice bar.
+    """
+    pitch_hz, times_s = np.maximum(bridged(f0_hz), LOWEST_ENVELOPE_HZ), frame_times_s(len(f0_hz))
+    power = pyworld.cheaptrick(low, pitch_hz, times_s, ANALYSIS_RATE_HZ, fft_size=cepstra.FFT_SIZE)
+    return cepstra.from_power(power)
+
+
+def breathiness_db(low: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
+    """(frames,) D4C's aperiodicity at BREATH_HZ for some voiced frames, and NaN for the others."""
+    measured = np.flatnonzero(f0_hz)[::BREATH_EVERY]
+    found = np.full(len(f0_hz), np.nan, np.float32)
+    if len(measured):
+        ratios = _aperiodicity(low, f0_hz[measured], measured / FRAMES_PER_S)
+        found[measured] = 20 * np.log10(ratios[:, np.searchsorted(cepstra.BINS_HZ, BREATH_HZ)])
+    return found
+
+
+def analyse(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> Parameters:
+    low = low_band(samples, rate_hz)
+    f0_hz = track_pitch(low, pitch_range)
+    return Parameters(f0_hz, envelope(low, f0_hz), spectra.high_band(samples, rate_hz))
+
+
+def resynthesise(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> np.ndarray:
+    """The speech through WORLD's own synthesiser, as a control."""
+    f0_hz = track_pitch(low_band(samples, rate_hz), pitch_range)
+    working_hz = max(rate_hz, ANALYSIS_RATE_HZ)  # below it, D4C takes voiced speech for noise
+    sound = resample(samples, rate_hz, working_hz).astype(np.float64)
+    times_s = frame_times_s(frame_count(len(samples), rate_hz))
+    size = pyworld.get_cheaptrick_fft_size(working_hz, LOWEST_ENVELOPE_HZ)
+    power = pyworld.cheaptrick(sound, f0_hz, times_s, working_hz, fft_size=size)
+    ratios = _aperiodicity(sound, f0_hz, times_s, working_hz, size)
+    again = pyworld.synthesize(f0_hz, power, ratios, working_hz, 1000 / FRAMES_PER_S)
+    return fitted(resample(again, working_hz, rate_hz), len(samples)).astype(np.float32)
+
+
+def _aperiodicity(
+    sound: np.ndarray,
+    f0_hz: np.ndarray,
+    times_s: np.ndarray,
+    rate_hz: int = ANALYSIS_RATE_HZ,
+    size: int = cepstra.FFT_SIZE,
+) -> np.ndarray:
+    """A threshold of zero leaves the decision on voicing to the pitch tracker."""
+    return pyworld.d4c(sound, f0_hz, times_s, rate_hz, threshold=0.0, fft_size=size)

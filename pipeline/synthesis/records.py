@@ -1,0 +1,31 @@
+"""What synthesis is asked to play."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.clock import frame_count
+
+
+@dataclass(frozen=True)
+class Score:
+    """Arrays over the output's frames."""
+
+    f0_hz: np.ndarray  # without gaps
+    voiced: np.ndarray
+    cepstra: np.ndarray
+    high_band: np.ndarray
+    breathiness_db: np.ndarray
+    origins: np.ndarray  # each frame's place among the input's
+
+    def moved(self, places: np.ndarray, sample_count: int, rate_hz: int) -> "Score":
+        """The score in which frame k has moved to places[k]."""
+        origins = np.interp(np.arange(frame_count(sample_count, rate_hz)), places, self.origins)
+        below, above = np.floor(origins).astype(int), np.ceil(origins).astype(int)
+        shares = (origins - below).astype(np.float32)
+
+        def between(values: np.ndarray) -> np.ndarray:
+            return (values[below].T * (1 - shares) + values[above].T * shares).T
+
+        smooth = map(between, (self.cepstra, self.high_band, self.breathiness_db))
+        return Score(between(self.f0_hz), between(self.voiced) > 0.5, *smooth, origins)
