@@ -1,19 +1,19 @@
 """Measure a voice on held-out recordings of its two speakers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.config import Controls, Settings
-from pipeline.corpus.audio import read_blocks, resample
+from pipeline.conversion.warping import same_sentences
+from pipeline.corpus.audio import read_blocks
 from pipeline.corpus.records import UNMARKED, Corpus, Utterance
-from pipeline.features import mfcc, world
-from pipeline.features.pitch import PitchRange
+from pipeline.features import world
+from pipeline.features.pieces import pieces
+from pipeline.features.pitch import WIDEST, PitchRange
 from pipeline.parallel import one_blas_thread, parallel_map, with_progress
-from pipeline.phones.text import sentence_key
 from pipeline.reports import measures
 from pipeline.reports.crosscheck import check_likelihoods
 from pipeline.reports.excerpts import flac
@@ -23,7 +23,11 @@ from pipeline.voice import Voice
 
 EXAMPLES = 5
 EXAMPLE_S = 8
-PIECE_S = 30  # long recordings are analysed in pieces, in bounded memory
+
+
+class Job(NamedTuple):
+    utterance: Utterance
+    is_example: bool
 
 
 class Heard(NamedTuple):
@@ -46,7 +50,7 @@ def evaluate(
     shown = pairs or [(k, k % len(target.utterances)) for k in range(len(source.utterances))]
     shown = shown[:: max(len(shown) // EXAMPLES, 1)][:EXAMPLES]
     sources, targets = (
-        [(utterance, k in examples) for k, utterance in enumerate(corpus.utterances)]
+        [Job(utterance, k in examples) for k, utterance in enumerate(corpus.utterances)]
         for corpus, examples in zip((source, target), zip(*shown, strict=True), strict=True)
     )
     results = (
@@ -85,66 +89,34 @@ def evaluate(
         )
 
 
-def same_sentences(source: Corpus, target: Corpus, by_name: bool) -> list[tuple[int, int]]:
-    """Each utterance of the source with the target's first reading of its sentence."""
-
-    def keys(utterance: Utterance) -> list[tuple[str, str]]:
-        found = [
-            ("name", utterance.name if by_name else ""),
-            ("text", sentence_key(utterance.text or "")),
-        ]
-        return [key for key in found if key[1]]
-
-    index = {key: j for j, u in reversed([*enumerate(target.utterances)]) for key in keys(u)}
-    matches = ([index[key] for key in keys(u) if key in index] for u in source.utterances)
-    return [(i, found[0]) for i, found in enumerate(matches) if found]
-
-
-def _hear_source(voice: Voice, controls: Controls, job: tuple[Utterance, bool]) -> dict[str, Heard]:
-    utterance, is_example = job
-    rate_hz, read = utterance.rate_hz, partial(read_blocks, utterance)
-    converted = _pieces(voice.convert_blocks(read, rate_hz, controls), rate_hz)
+def _hear_source(voice: Voice, controls: Controls, job: Job) -> dict[str, Heard]:
+    utterance = job.utterance
+    converted = voice.convert_blocks(read_blocks(utterance), utterance.rate_hz, controls)
     return {
-        "source": _hear(_pieces(read(), rate_hz), rate_hz, voice.source_pitch, is_example),
-        "converted": _hear(converted, rate_hz, _converted_range(voice, controls), is_example),
+        "source": _hear(job, read_blocks(utterance), voice.source_pitch, "Source speech"),
+        "converted": _hear(job, converted, _converted_range(voice, controls), "Converted speech"),
     }
 
 
-def _hear_target(voice: Voice, job: tuple[Utterance, bool]) -> dict[str, Heard]:
-    utterance, is_example = job
-    rate_hz, pitch = utterance.rate_hz, voice.target_pitch
-    own, again = (_pieces(read_blocks(utterance), rate_hz) for _ in range(2))
-    resynthesised = (world.resynthesise(piece, rate_hz, pitch) for piece in again)
+def _hear_target(voice: Voice, job: Job) -> dict[str, Heard]:
+    utterance, pitch = job.utterance, voice.target_pitch
+    resynthesised = (
+        world.resynthesise(piece, utterance.rate_hz, pitch)
+        for piece in pieces(read_blocks(utterance), utterance.rate_hz)
+    )
     return {
-        "target": _hear(own, rate_hz, pitch, is_example),
-        "resynthesis": _hear(resynthesised, rate_hz, pitch, is_example),
+        "target": _hear(job, read_blocks(utterance), pitch, "Target speech"),
+        "resynthesis": _hear(job, resynthesised, pitch, "Resynthesised speech"),
     }
 
 
-def _hear(pieces: Iterable[np.ndarray], rate_hz: int, pitch: PitchRange, is_example: bool) -> Heard:
-    columns, clip = [], b""
-    for samples in pieces:
-        if is_example and not clip:
-            clip = flac(samples[: EXAMPLE_S * rate_hz], rate_hz)
-        found = world.analyse(samples, rate_hz, pitch)
-        level_db = mfcc.level_db(mfcc.power_spectra(resample(samples, rate_hz, ANALYSIS_RATE_HZ)))
-        frames = min(len(level_db), len(found.f0_hz))
-        cepstra = found.cepstra[:, : measures.ORDER + 1].astype(np.float32)
-        columns.append(
-            [part[:frames] for part in (found.f0_hz, cepstra, found.high_band, level_db)]
-        )
-    return Heard(measures.audible_track(*map(np.concatenate, zip(*columns, strict=True))), clip)
-
-
-def _pieces(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]:
-    """The same samples in pieces of PIECE_S; the last is up to twice as long, so never tiny."""
-    size, held = PIECE_S * rate_hz, np.empty(0, np.float32)
-    for block in blocks:
-        held = np.concatenate([held, block])
-        while len(held) >= 2 * size:
-            yield held[:size]
-            held = held[size:]
-    yield held
+def _hear(job: Job, blocks: Iterable[np.ndarray], pitch: PitchRange, title: str) -> Heard:
+    rate_hz, analysed, clip = job.utterance.rate_hz, [], b""
+    for samples in pieces(blocks, rate_hz):
+        if job.is_example and not clip:
+            clip = flac(samples[: EXAMPLE_S * rate_hz], rate_hz, title)
+        analysed.append(world.analyse(samples, rate_hz, pitch))
+    return Heard(measures.audible_track(analysed), clip)
 
 
 def _converted_range(voice: Voice, controls: Controls) -> PitchRange:
@@ -152,8 +124,8 @@ def _converted_range(voice: Voice, controls: Controls) -> PitchRange:
     ranges = [voice.target_pitch] + [voice.source_pitch] * (controls.strength < 1)
     shift = 2 ** (controls.pitch_shift_semitones / 12)
     return PitchRange(
-        max(shift * min(each.floor_hz for each in ranges), 40),
-        min(shift * max(each.ceiling_hz for each in ranges), 1000),
+        max(shift * min(each.floor_hz for each in ranges), WIDEST.floor_hz),
+        min(shift * max(each.ceiling_hz for each in ranges), WIDEST.ceiling_hz),
     )
 
 

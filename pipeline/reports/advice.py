@@ -38,7 +38,7 @@ def grade(summary: Summary, learnt_from: bool = True) -> Grade:
     faulty = [row for row in summary.rows if row.unusable or row.flagged]
     # One wrong word in an hour-long file spoils seconds, not the hour.
     faulty_s = sum(row.excluded_s or row.duration_s for row in faulty)
-    learnt_s = totals.usable_s - totals.excluded_s if learnt_from else ENOUGH_S
+    learnt_s = totals.learnt_s if learnt_from else ENOUGH_S
     if faulty_s > POOR_SHARE * totals.found_s or learnt_s < SCANT_S:
         return "poor"
     return "fair" if faulty or learnt_s < ENOUGH_S else "good"
@@ -60,7 +60,9 @@ def repairs(summary: Summary, who: str = "") -> list[Step]:
             for problem, names in names_by_problem.items()
         )
         noun = f"{who} utterance".strip()
-        steps.append(Step(f"Mend or remove {counted(len(flagged), noun)}.", detail))
+        steps.append(
+            Step(f"Listen to {counted(len(flagged), noun)}, and mend what is wrong.", detail)
+        )
     if orphans := summary.texts_without_audio:
         action = f"Find the audio of {counted(len(orphans), f'{who} transcript'.strip())}:"
         steps.append(Step(action, some_of(orphans) + "."))
@@ -71,7 +73,7 @@ def repairs(summary: Summary, who: str = "") -> list[Step]:
 
 
 def more_speech(summary: Summary, whose: str) -> list[Step]:
-    learnt_s = summary.totals.usable_s - summary.totals.excluded_s
+    learnt_s = summary.totals.learnt_s
     if learnt_s >= ENOUGH_S:
         return []
     detail = f"There is {duration(learnt_s)} to learn from; aim for three to five minutes."

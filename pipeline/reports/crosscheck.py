@@ -12,8 +12,7 @@ from pipeline.config import Reading
 from pipeline.corpus.audio import cut
 from pipeline.corpus.records import Corpus
 from pipeline.features.extraction import extract_features
-from pipeline.phones.aligner import align_speaker
-from pipeline.phones.lattice import build_lattice
+from pipeline.phones.aligner import align_speaker, utterance_hmm
 from pipeline.phones.observations import observe
 from pipeline.phones.text import pronounce
 from pipeline.reports.records import LikelihoodCheck
@@ -45,9 +44,7 @@ def _phone_cases(corpus: Corpus, reading: Reading) -> Iterator[Case]:
     speaker = align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus))
     aligned = [k for k, alignment in enumerate(speaker.alignments) if alignment]
     for k in aligned[:SAMPLE_SIZE]:
-        if (models := speaker.models) and (words := speaker.words[k]):
-            graph, frames = build_lattice(words, models.phones).graph, observe(speaker.features[k])
-            yield corpus.utterances[k].name, "phone graph", graph, models.mixtures, frames
+        yield corpus.utterances[k].name, "phone graph", *utterance_hmm(speaker, k)
 
 
 def _loudness_cases(corpus: Corpus) -> Iterator[Case]:

@@ -11,7 +11,7 @@ from pipeline.reports.formats import counted, duration, html_bytes, json_bytes, 
 from pipeline.reports.records import SYSTEMS, Evaluation, HeldOut
 
 TOLERANCE = 1e-6  # between the ABN's and hmmlearn's log-likelihoods, relative
-# Shares of the way from the unconverted source to the target's resynthesis.
+# Shares of the way from the unconverted source to the best possible.
 GOOD_PROGRESS = 0.3
 SOME_PROGRESS = 0.1
 PITCH_OFF_CENTS = 200
@@ -148,13 +148,14 @@ def _verdict(evaluation: Evaluation, table: Table, difference: float) -> Verdict
         f"{name} from the target goes from {before:.2f} dB unconverted to {after:.2f} dB. "
         f"The target's own recordings score {limit:.2f} dB after plain resynthesis."
     )
-    progress = (before - after) / (before - limit) if before > limit else 0
+    best = limit if key == "mcd_db" else 0  # a distribution can come closer than WORLD does
+    progress = (before - after) / (before - best) if before > best else 0
     grade: Grade = "good"
     headline = "Conversion moves the speech clearly towards the target."
     if progress < GOOD_PROGRESS:
         grade, headline = "fair", "Conversion moves the speech only a little towards the target."
-        advice_ = "and that these are the speakers it was trained on, in the same order."
-        steps.insert(0, Step("Check the voice's training report,", advice_))
+        remedy = "and that these are the speakers it was trained on, in the same order."
+        steps.insert(0, Step("Check the voice's training report,", remedy))
     if progress < SOME_PROGRESS:
         grade, headline = "poor", "Conversion brings the speech no closer to this target."
     return Verdict(grade, headline, detail, steps)

@@ -78,11 +78,13 @@ def make_excerpts(
     ]
 
 
-def flac(samples: np.ndarray, rate_hz: int) -> bytes:
+def flac(samples: np.ndarray, rate_hz: int, title: str = "Excerpt") -> bytes:
     """At one peak level, so that quiet recordings can be heard."""
     encoded = io.BytesIO()
     level = 0.8 / max(float(np.abs(samples).max(initial=0)), 1e-4)
-    soundfile.write(encoded, samples * level, rate_hz, format="FLAC", subtype="PCM_16")
+    with soundfile.SoundFile(encoded, "w", rate_hz, 1, "PCM_16", format="FLAC") as sound:
+        sound.title = title
+        sound.write(samples * level)
     return encoded.getvalue()
 
 

@@ -1,20 +1,22 @@
 """Distances from the target's recordings: frame by frame for one sentence, or of distributions."""
 
+import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.clock import FRAMES_PER_S
+from pipeline.conversion.warping import warp
+from pipeline.features.cepstra import level_db
+from pipeline.features.world import Parameters
 from pipeline.reports.records import Measures
 
 ORDER = 24  # mel-cepstra compared, without c0
-NEPER_DB = 20 / np.log(10)
-CEPSTRAL_DB = NEPER_DB / np.sqrt(2)  # the usual 10 / ln 10 * sqrt(2)
+NEPER_DB = 20 / math.log(10)
+CEPSTRAL_DB = NEPER_DB / math.sqrt(2)  # the usual 10 / ln 10 * sqrt(2)
 AUDIBLE_RANGE_DB = 30
 MIN_VOICED_FRAMES = 10
-MAX_WARP_FRAMES = 1500  # the cost table grows with its square
 
 
 class Track(NamedTuple):
@@ -26,10 +28,12 @@ class Track(NamedTuple):
     duration_s: float  # from the first audible frame to the last
 
 
-def audible_track(
-    f0_hz: np.ndarray, cepstra: np.ndarray, high_band: np.ndarray, level_db: np.ndarray
-) -> Track:
-    heard = np.flatnonzero(level_db > np.percentile(level_db, 95) - AUDIBLE_RANGE_DB)
+def audible_track(pieces: Sequence[Parameters]) -> Track:
+    f0_hz = np.concatenate([piece.f0_hz for piece in pieces])
+    cepstra = np.concatenate([piece.cepstra[:, : ORDER + 1] for piece in pieces])
+    high_band = np.concatenate([piece.high_band for piece in pieces])
+    levels_db = np.concatenate([level_db(piece.cepstra) for piece in pieces])
+    heard = np.flatnonzero(levels_db > np.percentile(levels_db, 95) - AUDIBLE_RANGE_DB)
     return Track(
         f0_hz[heard],
         cepstra[heard, 1 : ORDER + 1].astype(np.float32),
@@ -77,34 +81,12 @@ def voiced_f0_hz(tracks: Sequence[Track]) -> np.ndarray:
     return np.concatenate([track.f0_hz[track.f0_hz > 0] for track in tracks])
 
 
-def warp(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(steps, 2) frames of the cheapest monotonic path, in memory that grows linearly.
-
-    Long inputs are warped at half the frame rate first, and then piece by piece along that path.
-    """
-    if len(first) * len(second) <= MAX_WARP_FRAMES**2:
-        from librosa.sequence import dtw  # slow to import, and only evaluation needs it
-
-        return dtw(first.T, second.T, weights_mul=np.array([2, 1, 1]))[1][::-1]
-    coarse = 2 * warp(_halved(first), _halved(second))
-    corners = [*coarse[: -1 : MAX_WARP_FRAMES // 3], np.array([len(first), len(second)]) - 1]
-    pieces = [
-        start + warp(first[start[0] : end[0] + 1], second[start[1] : end[1] + 1])[:-1]
-        for start, end in pairwise(corners)
-    ]
-    return np.vstack([*pieces, corners[-1]])
-
-
 def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     """Between the Gaussians fitted to two sets of frames."""
     a, b = np.cov(first.T), np.cov(second.T)
     overlap = np.sqrt(np.linalg.eigvals(a @ b).real.clip(0)).sum()
     offset = first.mean(axis=0, dtype=float) - second.mean(axis=0, dtype=float)
     return float(np.sqrt(max(offset @ offset + np.trace(a + b) - 2 * overlap, 0)))
-
-
-def _halved(frames: np.ndarray) -> np.ndarray:
-    return (frames[:-1:2] + frames[1::2]) / 2 if len(frames) > 1 else frames
 
 
 def _variance_ratio(first: np.ndarray, second: np.ndarray) -> float:

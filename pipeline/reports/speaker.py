@@ -56,9 +56,8 @@ def speaker_files(speaker: Speaker, summary: Summary) -> dict[str, bytes]:
         segments = segment_rows(utterance, alignment, scores)
         phones += [segment for segment in segments if segment.phone != PAUSE]
         words += word_rows(alignment, segments)
-    tables = zip(
-        TABLES.items(), (summary.rows, words, phones, sorted(summary.stretches)), strict=True
-    )
+    contents: list[Sequence[tuple]] = [summary.rows, words, phones, sorted(summary.stretches)]
+    tables = zip(TABLES.items(), contents, strict=True)
     return textgrid_files(speaker) | {name: csv_bytes(head, rows) for (name, head), rows in tables}
 
 

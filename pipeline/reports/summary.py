@@ -60,6 +60,10 @@ class Totals:
     excluded_s: float  # of the usable seconds
     texts_without_audio: int
 
+    @property
+    def learnt_s(self) -> float:
+        return self.usable_s - self.excluded_s
+
 
 @dataclass(frozen=True)
 class Guess:

@@ -14,7 +14,9 @@ from pipeline.reports.rows import Aligned, aligned_utterances, edge_times_s, wor
 
 def textgrid_names(corpus: Corpus) -> dict[Path, str]:
     paths = dict.fromkeys(utterance.path for utterance in corpus.utterances)
-    return {path: f"{name}.TextGrid" for name, path in name_audio(corpus.root, paths).items()}
+    return {
+        path: f"{name}.TextGrid" for name, path in name_audio(corpus.root.absolute(), paths).items()
+    }
 
 
 def textgrid_files(speaker: Speaker) -> dict[str, bytes]:
@@ -27,7 +29,8 @@ def textgrid_files(speaker: Speaker) -> dict[str, bytes]:
 
 
 def _textgrid(spans: list[Aligned]) -> bytes:
-    words, phones = [], []
+    words: list[Interval] = []
+    phones: list[Interval] = []
     for utterance, alignment, _ in spans:
         times_s = edge_times_s(utterance, alignment)
         words += [Interval(times_s[a], times_s[b], word) for word, a, b in word_spans(alignment)]

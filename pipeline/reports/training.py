@@ -10,7 +10,7 @@ from pipeline.phones.coverage import RARE_BELOW
 from pipeline.phones.records import PAUSE, Alignment, Speaker
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
-from pipeline.reports.formats import counted, html_bytes, json_bytes, some_of
+from pipeline.reports.formats import counted, duration, html_bytes, json_bytes, some_of
 from pipeline.reports.rows import word_spans
 from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
 from pipeline.reports.summary import Summary, describe_totals, summarise
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _HEADLINES = {
     "poor": "The voice is trained, but its recordings hold it back.",
-    "fair": "The voice is trained, and its recordings could be better.",
+    "fair": "The voice is trained, with things to check.",
     "good": "The voice is trained, and its recordings are good.",
 }
 _EXAMPLE_WORDS = 3
@@ -121,7 +121,11 @@ def _verdict(source: Side, target: Side, matching: Matching) -> Verdict:
         *_phones_to_record(source, target),
         Step("Measure the voice", "on held-out recordings, with hmmvc evaluate."),
     ]
-    return Verdict(grade, _HEADLINES[grade], matching.route, steps)
+    detail = (
+        f"It learnt from {duration(source.summary.totals.learnt_s)} of the source and "
+        f"{duration(target.summary.totals.learnt_s)} of the target. {matching.route}"
+    )
+    return Verdict(grade, _HEADLINES[grade], detail, steps)
 
 
 def _lacking_phones(source: Summary, target: Summary) -> list[str]:
