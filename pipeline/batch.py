@@ -1,6 +1,5 @@
 """Converting files and folders: streamed, resumable, and past any bad file."""
 
-import errno
 import functools
 import os
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from pipeline.config import Controls, validated
 from pipeline.corpus import audio, discovery
 from pipeline.errors import InputError
-from pipeline.outputs import OutputFolder, digest, digest_file
+from pipeline.outputs import DISK_FULL, OutputFolder, digest, digest_file
 from pipeline.parallel import parallel_map
 from pipeline.voice import Voice
 
@@ -114,16 +113,15 @@ def _convert(
     voice = _load_voice(voice_path, voice_digest)
     try:
         utterance = audio.open_utterance(path, name)
-        read = functools.partial(audio.read_blocks, utterance)
         with OutputFolder(folder).writing(name, recipe) as temporary:
-            blocks = voice.convert_blocks(read(), utterance.rate_hz, controls)
+            blocks = voice.convert_blocks(audio.read_blocks(utterance), utterance.rate_hz, controls)
             audio.write_converted(temporary, blocks, utterance, NOTE)
     except audio.UnusableAudio as error:
         return Outcome(name, failure=str(error))
     except InputError:  # of the voice, such as its missing encoder
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (None, errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise  # a full disk would fail every file that is left
         return Outcome(name, failure=f"{path}: {type(error).__name__}: {error}")
     return Outcome(name, utterance.duration_s)

@@ -1,6 +1,5 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
-import errno
 import io
 import os
 import signal
@@ -14,7 +13,7 @@ import click
 from pipeline import __version__, parallel
 from pipeline.config import Controls, Reading, Settings, changed, load_settings
 from pipeline.errors import InputError
-from pipeline.outputs import remove_unfinished
+from pipeline.outputs import DISK_FULL, remove_unfinished
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -232,8 +231,7 @@ def main() -> None:
 def _describe(error: OSError) -> str:
     if error.filename is None:
         return str(error)
-    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    remedy = "Free some space, and run the command again" if is_full else "Check the path"
+    remedy = "Check that the disk has room" if error.errno in DISK_FULL else "Check the path"
     return f"{error.filename}: {error.strerror}. {remedy}."
 
 

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import errno
 import hashlib
 import json
 import os
@@ -16,6 +17,7 @@ from pipeline import __version__
 from pipeline.errors import InputError
 
 LEDGER_NAME = ".hmmvc-outputs"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EIO)  # libsndfile tells no more than the last
 
 _unfinished: set[Path] = set()
 

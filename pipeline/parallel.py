@@ -112,14 +112,15 @@ def _check_workers(client: Any) -> None:
 def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
     import joblib
 
-    # Jobs take no arguments: joblib would scatter those, and they would die with their worker.
-    calls = [joblib.delayed(job)() for job in jobs]
     run = functools.partial(joblib.Parallel, return_as="generator", pre_dispatch="all")
     if (client := _client.get()) is None:
+        calls = [joblib.delayed(job)() for job in jobs]
         return run(_core_count(), _waiting(joblib.parallel.ThreadingBackend)())(calls)
 
     from joblib._dask import DaskDistributedBackend
 
+    # Jobs take no arguments: joblib would scatter those, and they would die with their worker.
+    calls = [joblib.delayed(functools.partial(_run_on_worker, job))() for job in jobs]
     cores = max(1, sum(client.nthreads().values()))
     batch_size = max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores))
     return run(-1, _waiting(DaskDistributedBackend)(client=client), batch_size=batch_size)(calls)
@@ -128,6 +129,11 @@ def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
 def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
     with _setting(_inside_job, True):
         return function(item)
+
+
+def _run_on_worker(job: Callable[[], Result]) -> Result:
+    one_blas_thread()  # never undone, since the worker's other threads run our jobs too
+    return job()
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Audio files, read and written block by block."""
 
 import dataclasses
+import errno
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
@@ -107,7 +108,7 @@ def write_converted(path: Path, blocks: Iterable[np.ndarray], like: Utterance, n
             for block in blocks:
                 sound.write(block)
     except soundfile.LibsndfileError as error:
-        raise OSError(f"cannot write {path}; is the disk full, or the folder locked?") from error
+        raise OSError(errno.EIO, "Cannot be written", str(path)) from error
 
 
 class _SequentialFile(soundfile.SoundFile):
