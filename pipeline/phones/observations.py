@@ -37,5 +37,5 @@ def log_bands(cepstra: np.ndarray) -> np.ndarray:
 def _slope(values: np.ndarray, reach: int) -> np.ndarray:
     """Of the least-squares line through `reach` frames on either side."""
     padded, steps = np.pad(values, ((reach, reach), (0, 0)), "edge"), range(-reach, reach + 1)
-    total = sum(step * padded[reach + step :][: len(values)] for step in steps)
-    return total / np.float32(sum(step**2 for step in steps))
+    terms = [step * padded[reach + step :][: len(values)] for step in steps]
+    return np.sum(terms, axis=0) / sum(step**2 for step in steps)

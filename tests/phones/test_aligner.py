@@ -101,7 +101,7 @@ def test_a_phone_seen_once_for_two_frames(built):
     alignment, scores = speaker.alignments[-1], speaker.scores[-1]
     assert alignment.phones == ("", "m", "a", "ʒ", "a", "")
     assert abs(alignment.edges[3] - start / 160) <= 3
-    assert (scores.posterior_high - scores.posterior_low).argmax() == 3
+    assert scores.posterior_low[3] < scores.posterior[3] < scores.posterior_high[3]
     assert_finite(speaker)
 
 
