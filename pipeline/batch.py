@@ -64,7 +64,7 @@ def _name_outputs(inputs: Sequence[Path], output: OutputFolder) -> dict[str, Pat
     found = {
         path: name
         for given in inputs
-        for name, path in _find_recordings(_normalised(given), output).items()
+        for name, path in _find_recordings(discovery.normalised(given), output).items()
     }
     if len(set(map(discovery.fold, found.values()))) < len(found):
         # Two inputs hold the same name, so all are named from the folder that holds them both.
@@ -82,11 +82,6 @@ def _find_recordings(given: Path, output: OutputFolder) -> dict[str, Path]:
         ours = {file.resolve() for file in output.own_files()}
         files = [file for file in files if file.resolve() not in ours]
     return discovery.name_audio(given, files)
-
-
-def _normalised(path: Path) -> Path:
-    """Absolute and free of "..", but a link keeps its own name."""
-    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
 
 
 def _digest_if_readable(path: Path) -> str | None:

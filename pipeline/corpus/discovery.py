@@ -63,6 +63,11 @@ def name_audio(path: Path, files: Iterable[Path]) -> dict[str, Path]:
     return named
 
 
+def normalised(path: Path) -> Path:
+    """Absolute and free of "..", but a link keeps its name, and so the text beside it."""
+    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
+
+
 def fold(name: str) -> str:
     """A name as it compares on macOS and Windows."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -1,12 +1,11 @@
 """A folder or a file becomes one speaker's corpus."""
 
 import dataclasses
-import os
 from pathlib import Path
 
 from pipeline.config import Reading
 from pipeline.corpus.audio import UnusableAudio, open_utterance
-from pipeline.corpus.discovery import list_files, name_audio
+from pipeline.corpus.discovery import list_files, name_audio, normalised
 from pipeline.corpus.layouts import Texts, find_texts
 from pipeline.corpus.records import UNMARKED, Corpus, Dropped, Utterance
 from pipeline.corpus.speakers import choose_speaker, find_speakers
@@ -24,7 +23,7 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     """Every second of the speaker's audio ends up in an utterance or in `dropped`."""
     path = Path(path)
     find_encoding(reading.encoding)
-    root = Path(os.path.abspath(path))  # noqa: PTH100  (resolve would leave a linked file's text)
+    root = normalised(path)
     files = _without_our_outputs(root, list_files(root))
     audio = name_audio(root, files)
     texts = find_texts(root, files, list(audio.values()), reading)
@@ -49,7 +48,7 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
         reasons = "".join(f"\n  {one.name}: {one.reason}" for one in dropped[:5])
         raise InputError(f"{path}: holds no usable audio{reasons}")
     return Corpus(
-        path,
+        root,
         _language_code(reading.language),
         utterances,
         dropped,

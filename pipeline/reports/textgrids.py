@@ -14,9 +14,7 @@ from pipeline.reports.rows import Aligned, aligned_utterances, edge_times_s, wor
 
 def textgrid_names(corpus: Corpus) -> dict[Path, str]:
     paths = dict.fromkeys(utterance.path for utterance in corpus.utterances)
-    return {
-        path: f"{name}.TextGrid" for name, path in name_audio(corpus.root.absolute(), paths).items()
-    }
+    return {path: f"{name}.TextGrid" for name, path in name_audio(corpus.root, paths).items()}
 
 
 def textgrid_files(speaker: Speaker) -> dict[str, bytes]:

@@ -26,7 +26,7 @@ def test_training_gives_pythons_voice_and_a_next_command_that_runs(hmmvc, pair, 
     source = pair[0].rename("it's (2) $x")
     for file in sorted(source.iterdir())[:2]:
         (source / f"._{file.name}").write_text("litter")
-    printed = hmmvc("train", source, pair[1], "-o", "my voices/José.voice")
+    printed = hmmvc("train", source, "b/../b", "-o", "my voices/José.voice")
     assert Path("my voices/José.voice").read_bytes() == small_voice.read_bytes()
     assert Path("my voices/José.report/index.html").is_file()
     assert "my voices/José.report/index.html" in printed
