@@ -1,5 +1,6 @@
 """Cutting a long recording and its transcript into pieces, by a search in a moving window."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,8 +23,19 @@ PIECE_FRAMES = 800, 1600  # the rest of a window is there to confirm the path up
 NEAR_PHONES = -200, 600
 FAR_PHONES = -1000, 1500
 MUMBLED_WORDS = 5
-# More than a frame of the right text falls short of the best state, and less than a wrong one.
-OUTSIDE_TEXT_NATS = 6.0
+CONVINCING_SHARE = 0.3  # of the most that a window can gain over being outside the text
+
+
+class Costs(NamedTuple):
+    """What the search pays, in nats of its listener's table."""
+
+    outside: float  # a frame: more than the right text falls short of the best state, as a rule
+    skip: float  # for each word that is passed over
+    jump: float  # for beginning a window at another word than the next
+
+
+SEED_COSTS = Costs(outside=1.5, skip=10.0, jump=30.0)
+MODEL_COSTS = Costs(outside=6.0, skip=35.0, jump=250.0)
 
 
 class Cut(NamedTuple):
@@ -37,26 +49,36 @@ class Listener:
 
     phones: tuple[str, ...]
     table: Callable[[np.ndarray], np.ndarray]
-    jump_nats: float  # for beginning a window at another word than the next
-    skip_nats: float  # for each word that is passed over
-    reaches: tuple[tuple[int, int], ...]  # tried in turn, until words fill half of the window
+    costs: Costs
+    reaches: tuple[tuple[int, int], ...]  # tried in turn, until one convinces
 
     @classmethod
     def untrained(cls, phones: tuple[str, ...]) -> "Listener":
-        """Seeds find some text in any speech, so they cannot tell when they are lost."""
-        return cls(phones, partial(seed_table, phones), 30.0, 10.0, (FAR_PHONES,))
+        """Seeds find some text in any speech, so they always search far."""
+        return cls(phones, partial(seed_table, phones), SEED_COSTS, (FAR_PHONES,))
 
     @classmethod
     def trained(cls, models: PhoneModels) -> "Listener":
-        return cls(
-            models.phones, partial(_trained_table, models), 250.0, 35.0, (NEAR_PHONES, FAR_PHONES)
-        )
+        table = partial(_trained_table, models)
+        return cls(models.phones, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
+
+
+class _Hearing(NamedTuple):
+    """A word heard in a piece, at the end of the best run of earlier words in earlier places."""
+
+    word: int
+    piece: int
+    total_nats: float
+    previous: int  # index of the hearing before it in that run
 
 
 def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> list[Cut]:
-    """Pieces that tile the frames. Each word is in one of them, in order, or was not heard."""
+    """Pieces that tile the frames. Each word is in one of them, in order, or was not heard.
+
+    A lost search hears words in wrong places too. The run with the most evidence in all is kept.
+    """
     phones_before = np.cumsum([0, *(len(word.pronunciations[0]) for word in words)])
-    piece_of_word = np.full(len(words), -1)
+    hearings, leaders = [_Hearing(-1, -1, 0.0, 0)], [0]
     edges, next_word = [0], 0
     steps = range(0, len(observations), PIECE_FRAMES[0])
     for step in with_progress(steps, "Following the text", len(steps)):
@@ -66,10 +88,8 @@ def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> 
         table = listener.table(observations[start : start + WINDOW_FRAMES])
         for reach in listener.reaches:
             first, stop = np.searchsorted(phones_before, phones_before[next_word] + reach)
-            lattice = build_lattice(words[first:stop], listener.phones)
-            graph = lattice.for_searching(next_word - first, listener.jump_nats, listener.skip_nats)
-            found = lattice.alignment(viterbi(graph, table).states)
-            if np.diff(found.edges)[found.word_of_phone >= 0].sum() > len(table) / 2:
+            found, gains = _search(listener, table, words[first:stop], next_word - first)
+            if convincing := gains.mean() > CONVINCING_SHARE * listener.costs.outside:
                 break
         last = start + len(table) == len(observations)
         length = len(table) if last else _cutting_point(found)
@@ -78,18 +98,46 @@ def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> 
         filled = _fill_gaps(heard, next_word, len(words) if last else 0)
         if minimum_frames([words[number] for number in filled]) <= length:
             heard = filled
-        if len(heard):
-            piece_of_word[heard[0] : next_word] = -1  # the search had run ahead
-            piece_of_word[heard], next_word = len(edges) - 1, heard[-1] + 1
+        piece, gain = len(edges) - 1, max(gains[:length].sum(), 1.0)
+        for word in heard.tolist():
+            _note(hearings, leaders, word, piece, gain / len(heard))
+        if len(heard) and (convincing or heard[0] == next_word):
+            next_word = heard[-1] + 1
         edges.append(start + length)
-    return [
-        Cut(slice(*span), np.flatnonzero(piece_of_word == piece))
-        for piece, span in enumerate(pairwise(edges))
-    ]
+
+    kept: list[list[int]] = [[] for _ in edges[1:]]
+    hearing = hearings[leaders[-1]]
+    while hearing.word >= 0:
+        kept[hearing.piece].insert(0, hearing.word)
+        hearing = hearings[hearing.previous]
+    spans = zip(pairwise(edges), kept, strict=True)
+    return [Cut(slice(*span), np.array(numbers, int)) for span, numbers in spans]
+
+
+def _note(hearings: list[_Hearing], leaders: list[int], word: int, piece: int, nats: float) -> None:
+    """Add a hearing. `leaders` indexes, in word order, those that beat all of earlier words."""
+    place = stop = bisect_left(leaders, word, key=lambda index: hearings[index].word)
+    total_nats = hearings[leaders[place - 1]].total_nats + nats
+    hearings.append(_Hearing(word, piece, total_nats, leaders[place - 1]))
+    while stop < len(leaders) and hearings[leaders[stop]].total_nats <= total_nats:
+        stop += 1
+    if stop == len(leaders) or hearings[leaders[stop]].word > word:
+        leaders[place:stop] = [len(hearings) - 1]
+
+
+def _search(
+    listener: Listener, table: np.ndarray, words: Sequence[Word], expected_word: int
+) -> tuple[Alignment, np.ndarray]:
+    """The best path, and for each frame the nats by which it beats being outside the text."""
+    lattice = build_lattice(words, listener.phones)
+    graph = lattice.for_searching(expected_word, listener.costs.jump, listener.costs.skip)
+    states = viterbi(graph, table).states
+    shortfalls = table.max(axis=1) - table[np.arange(len(table)), graph.densities[states]]
+    return lattice.alignment(states), listener.costs.outside - shortfalls
 
 
 def _trained_table(models: PhoneModels, observations: np.ndarray) -> np.ndarray:
-    return admit_unknown_sounds(models.mixtures.log_likelihoods(observations), OUTSIDE_TEXT_NATS)
+    return admit_unknown_sounds(models.mixtures.log_likelihoods(observations), MODEL_COSTS.outside)
 
 
 def _cutting_point(found: Alignment) -> int:

@@ -3,12 +3,11 @@
 import numpy as np
 import scipy.fft
 
-from pipeline.features.mfcc import BANDS
+from pipeline.features.mfcc import AUDIBLE_RANGE_DB, log_bands
 from pipeline.features.records import Features
 
 CEPSTRA = 16
 DIMENSIONS = 3 * CEPSTRA
-AUDIBLE_RANGE_DB = 30
 FLOOR_DB = 40  # under each band's mean in speech; it makes digital silence an ordinary pause
 
 
@@ -27,11 +26,6 @@ def audible(level_db: np.ndarray) -> np.ndarray:
     """Which frames are loud enough to be speech; never none."""
     noise_db, speech_db = np.percentile(level_db, [5, 99])
     return level_db >= max(speech_db - AUDIBLE_RANGE_DB, noise_db + 0.3 * (speech_db - noise_db))
-
-
-def log_bands(cepstra: np.ndarray) -> np.ndarray:
-    """(frames, BANDS) the smooth log mel spectrum that cepstra describe."""
-    return scipy.fft.idct(cepstra.astype(np.float32, copy=False), n=BANDS, norm="ortho")
 
 
 def _slope(values: np.ndarray, reach: int) -> np.ndarray:

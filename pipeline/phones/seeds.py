@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from pipeline.features.mfcc import log_bands
 from pipeline.phones.articulation import phone_distances
-from pipeline.phones.observations import CEPSTRA, log_bands
+from pipeline.phones.observations import CEPSTRA
 from pipeline.phones.records import PAUSE, STATES_PER_PHONE
 
 # Mel bands of about 100-350 Hz (voicing), 450-3000 Hz (formants) and 4-7 kHz (friction).

@@ -1,9 +1,12 @@
+from itertools import combinations, pairwise
+
 import numpy as np
+import pytest
 
 from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s
 from pipeline.clock import edges_to_seconds
 from pipeline.corpus.records import Interval
-from pipeline.phones import scoring
+from pipeline.phones import cutting, scoring
 from pipeline.phones.records import PAUSE
 
 
@@ -43,3 +46,16 @@ def test_a_long_file_with_another_text_is_all_excluded(john, tmp_path):
     _, joined = agreeing_words(john, list(range(20)), [0, *range(25, 45)], tmp_path)
     assert joined.scores[0].flags
     assert excluded_frames(joined, 0).mean() > 0.8
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_run_of_hearings_is_the_best_of_all_that_keep_the_words_in_order(seed):
+    random = np.random.default_rng(seed)
+    heard = list(zip(random.integers(6, size=9).tolist(), random.random(9), strict=True))
+    hearings, leaders = [cutting._Hearing(-1, -1, 0.0, 0)], [0]
+    for piece, (word, nats) in enumerate(heard):
+        cutting._note(hearings, leaders, word, piece, nats)
+    runs = (run for size in range(7) for run in combinations(heard, size))
+    ordered = (run for run in runs if all(a[0] < b[0] for a, b in pairwise(run)))
+    best = max(sum(nats for _, nats in run) for run in ordered)
+    assert hearings[leaders[-1]].total_nats == pytest.approx(best)
