@@ -46,6 +46,11 @@ def evaluate(
 
     `settings` says how the corpora were read, and whether equal names are equal sentences.
     """
+    with one_blas_thread():  # first, so that text in the wrong language is refused at once
+        checks = {
+            "source": check_likelihoods(source, settings.source),
+            "target": check_likelihoods(target, settings.target),
+        }
     pairs = same_sentences(source, target, settings.same_names_same_text)
     shown = pairs or [(k, k % len(target.utterances)) for k in range(len(source.utterances))]
     shown = shown[:: max(len(shown) // EXAMPLES, 1)][:EXAMPLES]
@@ -82,10 +87,7 @@ def evaluate(
             {s: measures.compare_distributions(tracks[s], tracks["target"]) for s in SYSTEMS},
             {who: measures.voiced_f0_hz(side) for who, side in tracks.items()},
             tuple(map(example, shown)),
-            {
-                "source": check_likelihoods(source, settings.source),
-                "target": check_likelihoods(target, settings.target),
-            },
+            checks,
         )
 
 
@@ -132,4 +134,5 @@ def _converted_range(voice: Voice, controls: Controls) -> PitchRange:
 def _held_out(corpus: Corpus) -> HeldOut:
     duration_s = round(sum(utterance.duration_s for utterance in corpus.utterances), 3)
     faults = {each.name: each.reason for each in corpus.dropped if each.reason != UNMARKED}
-    return HeldOut(len(corpus.utterances), duration_s, faults)
+    lowest_rate_hz = min(utterance.rate_hz for utterance in corpus.utterances)
+    return HeldOut(len(corpus.utterances), duration_s, lowest_rate_hz, faults)

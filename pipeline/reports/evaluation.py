@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.reports import advice
 from pipeline.reports.advice import Grade, Step, Verdict
 from pipeline.reports.formats import counted, duration, html_bytes, json_bytes, some_of
@@ -148,7 +149,13 @@ def _verdict(evaluation: Evaluation, table: Table, difference: float) -> Verdict
         f"{name} from the target goes from {before:.2f} dB unconverted to {after:.2f} dB. "
         f"The target's own recordings score {limit:.2f} dB after plain resynthesis."
     )
-    best = limit if key == "mcd_db" else 0  # a distribution can come closer than WORLD does
+    if min(evaluation.source.lowest_rate_hz, evaluation.target.lowest_rate_hz) < ANALYSIS_RATE_HZ:
+        cause = "An empty band under 8 kHz swamps the distances of timbre; those of pitch hold."
+        steps.insert(0, Step("Evaluate on recordings sampled at 16 kHz or more.", cause))
+        return Verdict(
+            "fair", "These recordings lack the band to judge the voice by.", detail, steps
+        )
+    best = min(limit, before / 2)  # similar speakers can start out as close as WORLD comes
     progress = (before - after) / (before - best) if before > best else 0
     grade: Grade = "good"
     headline = "Conversion moves the speech clearly towards the target."

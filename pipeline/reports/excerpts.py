@@ -61,8 +61,8 @@ def make_excerpts(
     utterances = speaker.corpus.utterances
     index_of = {utterance.name: index for index, utterance in enumerate(utterances)}
     row_of = {index_of[row.name]: row for row in rows if row.status != "dropped"}
-    ranked = [k for k, row in row_of.items() if row.status != "untranscribed"]
-    others = [k for k, row in row_of.items() if row.status == "untranscribed"]
+    ranked = [k for k, row in row_of.items() if row.status != "untranscribed" or row.flagged]
+    others = [k for k, row in row_of.items() if row.status == "untranscribed" and not row.flagged]
 
     windows = {
         k: _windows(k, utterances[k], speaker.alignments[k], speaker.scores[k]) for k in ranked
@@ -105,13 +105,17 @@ def spectrogram_jpeg(samples: np.ndarray) -> bytes:
 def _windows(
     index: int, utterance: Utterance, alignment: Alignment | None, scores: Scores | None
 ) -> list[Window]:
-    """Equal windows that tile the utterance, the worst fitting first."""
+    """Equal windows that tile the utterance, those with most kept out or the worst fit first."""
     count = math.ceil(utterance.duration_s / LONGEST_S)
     edges_s = np.linspace(0, utterance.duration_s, count + 1)
     order = np.arange(count)
     if count > 1 and alignment and scores:
-        frame_fit = np.repeat(scores.fit, np.diff(alignment.edges))
-        order = np.add.reduceat(frame_fit, (edges_s[:-1] * FRAMES_PER_S).astype(int)).argsort()
+        frames, firsts = np.diff(alignment.edges), (edges_s[:-1] * FRAMES_PER_S).astype(int)
+        excluded = np.array([bool(reason) for reason in scores.excluded], int)
+        sums = [
+            np.add.reduceat(np.repeat(each, frames), firsts) for each in (scores.fit, -excluded)
+        ]
+        order = np.lexsort(sums)
     return [Window(index, float(edges_s[k]), float(edges_s[k + 1])) for k in order]
 
 

@@ -43,6 +43,7 @@ class LikelihoodCheck:
 class HeldOut:
     utterances: int
     duration_s: float
+    lowest_rate_hz: int
     dropped: dict[str, str]  # the reason, by name
 
 

@@ -27,19 +27,23 @@ def textgrid_files(speaker: Speaker) -> dict[str, bytes]:
 
 
 def _textgrid(spans: list[Aligned]) -> bytes:
-    words: list[Interval] = []
-    phones: list[Interval] = []
+    tiers: dict[str, list[Interval]] = {"words": [], "phones": [], "sentences": []}
     for utterance, alignment, _ in spans:
         times_s = edge_times_s(utterance, alignment)
-        words += [Interval(times_s[a], times_s[b], word) for word, a, b in word_spans(alignment)]
-        phones += map(Interval, times_s[:-1], times_s[1:], alignment.phones)
+        text = " ".join((utterance.text or " ".join(alignment.phones)).split())
+        tiers["words"] += [Interval(times_s[a], times_s[b], w) for w, a, b in word_spans(alignment)]
+        tiers["phones"] += map(Interval, times_s[:-1], times_s[1:], alignment.phones)
+        tiers["sentences"].append(Interval(times_s[0], times_s[-1], text))
+    # Where only parts of a file are aligned, this tier keeps the rest from passing for a pause.
+    if utterance.sample_count == utterance.file_sample_count:
+        del tiers["sentences"]
     end_s = utterance.file_sample_count / utterance.rate_hz
-    tiers = [
+    written = [
         {"class": "IntervalTier", "name": name, "xmin": 0, "xmax": end_s}
         | {"entries": _labelled_apart(intervals, end_s)}
-        for name, intervals in (("words", words), ("phones", phones))
+        for name, intervals in tiers.items()
     ]
-    grid = {"xmin": 0, "xmax": end_s, "tiers": tiers}
+    grid = {"xmin": 0, "xmax": end_s, "tiers": written}
     return text_bytes(getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.conversion.records import Matching, PhoneMatch
 from pipeline.phones.coverage import RARE_BELOW
 from pipeline.phones.records import PAUSE, Alignment, Speaker
@@ -119,6 +120,7 @@ def _verdict(source: Side, target: Side, matching: Matching) -> Verdict:
         *advice.more_speech(source.summary, "the source"),
         *advice.more_speech(target.summary, "the target"),
         *_phones_to_record(source, target),
+        *_wider_band(target),
         Step("Measure the voice", "on held-out recordings, with hmmvc evaluate."),
     ]
     detail = (
@@ -126,6 +128,12 @@ def _verdict(source: Side, target: Side, matching: Matching) -> Verdict:
         f"{duration(target.summary.totals.learnt_s)} of the target. {matching.route}"
     )
     return Verdict(grade, _HEADLINES[grade], detail, steps)
+
+
+def _wider_band(target: Side) -> list[Step]:
+    names = [u.name for u in target.speaker.corpus.utterances if u.rate_hz < ANALYSIS_RATE_HZ]
+    detail = f"The voice learns the muffled sound of {some_of(names, 3)}."
+    return [Step("Record the target at 16 kHz or more.", detail)] if names else []
 
 
 def _lacking_phones(source: Summary, target: Summary) -> list[str]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -54,3 +55,10 @@ def test_training_names_what_the_target_should_record(build):
     for text in (files["index.html"].decode(), describe_training(training)):
         assert "Matched by a built route." in text
         assert "pitch 70 to 250 Hz, median 120 Hz" in text
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 16_000])
+def test_a_narrow_band_target_is_pointed_out(build, rate_hz):
+    utterance, *rest = build.untranscribed(build.recording("a.wav"))
+    speaker = build.speaker([(replace(utterance, rate_hz=rate_hz), *rest)])
+    assert ("muffled" in describe_training(build.training(speaker, speaker))) == (rate_hz == 8000)

@@ -94,3 +94,9 @@ def test_every_player_plays(open_page, evaluation):
     assert min(seconds) > 1
     assert seconds[0::4] == seconds[1::4]  # conversion keeps the timing
     assert page.locator("#sentences").get_by_text("<b>0").count() == 1
+
+
+def test_narrow_band_recordings_are_not_held_against_the_voice(evaluation):
+    narrow = replace(evaluation, source=replace(evaluation.source, lowest_rate_hz=8000))
+    assert "16 kHz" in metrics(narrow)["verdict"]["steps"][0]["action"]
+    assert "16 kHz" not in describe_evaluation(evaluation)

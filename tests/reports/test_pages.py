@@ -38,6 +38,8 @@ def test_columns_sort_by_number_and_by_name(open_page, untidy):
 def test_a_click_plays_just_that_phone_or_word(open_page, build, untidy):
     page = open_page(training_files(build.training(untidy, untidy)), NOTE_PLAYS)
     assert page.locator("main > :first-child").get_attribute("id") == "verdict"
+    worst = page.locator("figcaption b").all_text_contents()[:3]
+    assert worst == ["rushed", "one/wrong", "hiss"]
     figure = page.locator("figure", has_text="one/wrong").first
     assert figure.locator(".poor.excluded").all_text_contents() == ["m", "i"]
     clicks = {
@@ -97,7 +99,7 @@ def test_a_long_file_is_shown_by_its_worst_seconds(open_page, build):
     files = alignment_files(speaker)
     assert len(files["index.html"]) < 1_500_000
     figure = open_page(files).locator("figure").first
-    assert figure.locator(".ruler span").first.text_content() == "396.0 s"
+    assert figure.locator(".ruler span").first.text_content() == "396.00 s"
     assert figure.locator(".excluded").count() == 2
 
 

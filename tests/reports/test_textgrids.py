@@ -3,7 +3,9 @@ import dataclasses
 import pytest
 from praatio import textgrid
 
+from pipeline.config import Reading
 from pipeline.corpus.audio import cut
+from pipeline.corpus.reading import read_corpus
 from pipeline.reports.alignment import alignment_files
 
 
@@ -64,3 +66,15 @@ def test_labels_stay_text(build, grids):
     words = '"ёж"', "<script>=SUM(A1)"
     [grid] = grids(build.speaker([build.aligned(build.recording("a.wav"), words=words)])).values()
     assert tuple(label for _, _, label in labelled(grid, "words")) == words
+
+
+def test_a_merged_grid_reads_back_as_the_same_spans(build):
+    whole = build.recording("long.wav", 5)
+    spans = [dataclasses.replace(cut(whole, k, k + 1), name=f"long#{k}") for k in (1, 3)]
+    files = alignment_files(build.speaker([build.aligned(span) for span in spans]))
+    (build.root / "long.TextGrid").write_bytes(files["long.TextGrid"])
+    again = read_corpus(build.root, Reading()).utterances
+    assert [(u.first_sample, u.text, len(u.given_phones)) for u in again] == [
+        (16_000, "see me", 4),
+        (48_000, "see me", 4),
+    ]
