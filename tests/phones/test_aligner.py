@@ -8,6 +8,7 @@ import hmmabn
 from benchmarks.alignment import aligned, boundary_scores, flagged
 from pipeline.clock import edges_to_seconds
 from pipeline.corpus.records import Interval
+from pipeline.parallel import one_blas_thread
 from pipeline.phones import aligner, estimation, scoring
 from pipeline.phones.aligner import align_speaker, utterance_hmm
 from pipeline.phones.records import PAUSE
@@ -146,7 +147,8 @@ def test_given_phones_are_kept_and_scored(built, others):
 
 def test_the_result_does_not_depend_on_the_workers(john, monkeypatch):
     def backwards(function, items, label=None):
-        return [function(item) for item in items[::-1]][::-1]
+        with one_blas_thread():
+            return [function(item) for item in items[::-1]][::-1]
 
     for module in (aligner, estimation):
         monkeypatch.setattr(module, "parallel_map", backwards)
