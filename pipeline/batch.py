@@ -36,6 +36,8 @@ def convert_files(
     Files that an earlier run finished are kept, unless `overwrite` asks for all of them anew.
     """
     controls = validated(controls)
+    if folder.suffix.lower() == ".wav" and not folder.is_dir():
+        raise InputError(f"-o takes a folder, not a file such as {folder}. Files keep their names.")
     if not voice_path.is_file():
         raise InputError(f"There is no voice file at {voice_path}. Check the path.")
     voice_digest = digest_file(voice_path)

@@ -37,4 +37,6 @@ def run(src: Path, trg: Path, voice_path: Path, settings: Settings, overwrite: b
     print(describe_training(training))
     print(f"Voice:  {voice_path}")
     print(f"Report: {report / 'index.html'}")
-    print(f"Next:   {command_line('convert', voice_path, src, '-o', 'converted')}")
+    print(
+        f"Next:   {command_line('convert', voice_path, src, '-o', report.with_suffix('.converted'))}"
+    )

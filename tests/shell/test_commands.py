@@ -143,6 +143,7 @@ def test_a_speakers_option_beats_the_plain_one_which_beats_the_file(hmmvc, monke
         ("convert absent.voice a -o out", "no voice file at.*absent.voice"),
         ("convert cut.voice a -o out", "cut.voice is damaged"),
         ("convert whole.voice absent -o out", "absent: no such"),
+        ("convert whole.voice a -o out.wav", "takes a folder"),
         ("convert whole.voice a -o out --strength 2", "strength"),
         ("evaluate cut.voice a b -o out", "cut.voice is damaged"),
     ],
