@@ -34,9 +34,8 @@ def run(src: Path, trg: Path, voice_path: Path, settings: Settings, overwrite: b
     output.write({voice_name: training.voice.to_bytes()}, recipe, inputs)
     output.write(training_files(training), recipe, inputs)
 
+    converted = report.with_suffix(".converted")
     print(describe_training(training))
     print(f"Voice:  {voice_path}")
     print(f"Report: {report / 'index.html'}")
-    print(
-        f"Next:   {command_line('convert', voice_path, src, '-o', report.with_suffix('.converted'))}"
-    )
+    print("Next:  ", command_line("convert", voice_path, src, "-o", converted))
