@@ -72,4 +72,5 @@ def load_speaker(
 
 
 def prepare_speaker(corpus: Corpus, reading: Reading, models: PhoneModels | None = None) -> Speaker:
-    return align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus), models)
+    with one_blas_thread():
+        return align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus), models)

@@ -101,14 +101,14 @@ class Voice:
             return samples
         low = world.low_band(samples, rate_hz)
         f0_hz = world.track_pitch(low, self.source_pitch)
-        predicted = self.function(low, rate_hz, np.count_nonzero(f0_hz) >= FEWEST_VOICED_FRAMES)
+        predicted = self.function(low, rate_hz, len(np.flatnonzero(f0_hz)) >= FEWEST_VOICED_FRAMES)
         envelopes = predicted.cepstra
         if controls.strength < 1:
             envelopes += (1 - controls.strength) * (world.envelope(low, f0_hz) - envelopes)
         contour_hz = world.bridged(f0_hz)
         score = Score(
             prosody.convert_pitch(contour_hz, self.source_pitch, self.target_pitch, controls),
-            f0_hz > 0,
+            prosody.convert_voicing(f0_hz, predicted.voicing),
             envelopes,
             predicted.high_band,
             predicted.breathiness_db,

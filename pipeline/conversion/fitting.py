@@ -1,26 +1,28 @@
 """Fitting the conversion function to matched speakers."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from pipeline.conversion.codebook import Codebook
-from pipeline.conversion.function import ConversionFunction, trajectory_of, values_of
+from pipeline.conversion.function import ConversionFunction
 from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.matching import Match
 from pipeline.conversion.material import Material, widest_band
 from pipeline.conversion.neighbours import spread
 from pipeline.conversion.prosody import log_stretches
 from pipeline.conversion.space import MOST_PAIRS
-from pipeline.conversion.trajectory import Restoration
-from pipeline.features import cepstra
+from pipeline.conversion.restoration import Restoration, Sample
+from pipeline.conversion.trajectory import trajectory_of, values_of
+from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder import Encoder
 from pipeline.features.linear import Affine, regression
 from pipeline.features.records import Timbre
 from pipeline.parallel import parallel_map
 
-TRIAL_FRAMES, TRIALS = 1_000, 20  # stretches of the source that calibrate the restoration
+# More keeps more of the words, and less sounds more like the target.
+ARTICULATION_SHARE, FOREIGN_ARTICULATION_SHARE = 0.3, 0.5
+TRIAL_FRAMES, TRIALS = 1_000, 30  # the stretches that calibrate the restoration
 FEWEST_HIGH_BAND_FRAMES = 1_500
 
 
@@ -35,23 +37,34 @@ def fit_function(
 ) -> ConversionFunction:
     gain_db = -target.by_frame(target.speech_levels_db)
     envelopes = cepstra.amplified(np.concatenate([each.cepstra for each in timbres]), gain_db)
-    values = values_of(envelopes, log_stretches(source, target, match.phone_states))
+    voiced = np.concatenate([each.f0_hz > 0 for each in timbres])
+    log_stretch = log_stretches(source, target, match.phone_states)
     usable = target.trusted & target.by_frame(widest_band(target.speaker))
+    pairs = match.matching.pairs
+    kept = spread(np.flatnonzero(usable[pairs.target]), MOST_PAIRS)
+    ours, theirs = pairs.source[kept], pairs.target[kept]
 
     mapping: Codebook | JointGmm
     if method == "gmm":
-        pairs = match.matching.pairs
-        kept = spread(np.flatnonzero(usable[pairs.target]), MOST_PAIRS)
-        mapping = JointGmm.fit(
-            match.keys[0][pairs.source[kept]], values[pairs.target[kept]], random
-        )
+        articulation = np.zeros((mfcc.COEFFICIENTS, cepstra.COEFFICIENTS), np.float32)
+        values = values_of(envelopes, voiced, log_stretch)
+        mapping = JointGmm.fit(match.keys[0][ours], values[theirs], random)
     else:
+        # An entry holds its frames less what the source usually carries over to them. What is
+        # unusual in the source, such as a sound that the target lacks, then survives retrieval.
+        is_foreign = source.speaker.corpus.language[:2] != target.speaker.corpus.language[:2]
+        share = FOREIGN_ARTICULATION_SHARE if is_foreign else ARTICULATION_SHARE
+        articulation = share * regression(target.frames.cepstra[theirs], envelopes[theirs]).weights
+        usual = regression(match.keys[1][theirs], source.frames.cepstra[ours])(match.keys[1])
+        values = values_of(envelopes - usual @ articulation, voiced, log_stretch)
         mapping = Codebook.fit(match.keys[1][usable], values[usable], random)
 
     high_band = np.concatenate([each.high_band for each in timbres])
     high_band += gain_db[:, None] * cepstra.NEPERS_PER_DB
     breathiness_db = np.concatenate([each.breathiness_db for each in timbres])
     measured = np.isfinite(breathiness_db)
+    frames = np.flatnonzero(usable)[_stretches(np.count_nonzero(usable))]
+    sample = Sample(envelopes[frames], target.audible[frames], (target.audible & voiced)[frames])
     return ConversionFunction(
         float(np.median(source.speech_levels_db)),
         source.front,
@@ -59,25 +72,34 @@ def fit_function(
         source.reduction,
         match.projection,
         mapping,
-        _fit_restoration(mapping, source, match.keys[0], envelopes[usable & target.audible]),
+        articulation,
+        _fit_restoration(mapping, articulation, source, match.keys[0], sample),
         _fit_high_band(envelopes[usable], high_band[usable]),
         regression(envelopes[measured], breathiness_db[measured, None]),
     )
 
 
 def _fit_restoration(
-    mapping: Codebook | JointGmm, source: Material, keys: np.ndarray, target: np.ndarray
+    mapping: Codebook | JointGmm,
+    articulation: np.ndarray,
+    source: Material,
+    keys: np.ndarray,
+    target: Sample,
 ) -> Restoration:
-    starts = spread(np.arange(0, len(keys), TRIAL_FRAMES), TRIALS)
-    trials = [np.arange(start, min(start + TRIAL_FRAMES, len(keys))) for start in starts]
-    predicted = np.concatenate(parallel_map(partial(_try, mapping), [keys[t] for t in trials]))
-    frames = np.concatenate(trials)
+    frames = _stretches(len(keys))
+    blocks = np.array_split(keys[frames], len(frames) // TRIAL_FRAMES + 1)
+    values = np.concatenate(parallel_map(mapping, blocks))
+    predicted = trajectory_of(values, source.frames.cepstra[frames] @ articulation)
     audible = source.audible[frames]
-    return Restoration.fit(predicted[audible], source.level_db[frames][audible], target)
+    sample = Sample(predicted.cepstra, audible, audible & (predicted.voicing > 0.5))
+    return Restoration.fit(sample, source.level_db[frames], target)
 
 
-def _try(mapping: Codebook | JointGmm, keys: np.ndarray) -> np.ndarray:
-    return trajectory_of(mapping(keys))
+def _stretches(frame_count: int) -> np.ndarray:
+    """Runs of frames from all over a speaker's material."""
+    starts = spread(np.arange(0, frame_count, TRIAL_FRAMES), TRIALS)
+    frames = (starts[:, None] + np.arange(TRIAL_FRAMES)).ravel()
+    return frames[frames < frame_count]
 
 
 def _fit_high_band(envelopes: np.ndarray, high_band: np.ndarray) -> Affine:

@@ -21,7 +21,7 @@ FEWEST_SPEECH_S = 15  # pauses not counted
 WARPS = np.linspace(-0.24, 0.24, 13)
 WARP_FRAMES, WARP_CEPSTRA = 3_000, 13
 ENCODED_WIDTH = 160
-ENCODER_SAMPLE_S = 150
+ENCODER_SAMPLE_S = 100
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
 """One hidden layer, trained to tell both speakers' states apart."""
 
+from functools import partial
+
 import numpy as np
 
 from pipeline.features.linear import Affine
+from pipeline.parallel import parallel_map
 
-WIDTH = 384
+NETWORKS = 2  # side by side, so that they train on two cores
+WIDTH = 192
 BATCH = 256
 EPOCHS = 5
 FEWEST_STEPS, MOST_STEPS = 400, 2_000
@@ -18,11 +22,17 @@ def train_hidden_layer(
 ) -> list[Affine]:
     """The layer before its rectifier, for each speaker. They differ only in their bias."""
     who = np.repeat(np.eye(len(rows), dtype=np.float32), [len(each) for each in rows], axis=0)
-    inputs, classes = np.concatenate(rows), np.concatenate(labels)
-    width = inputs.shape[1]
+    job = partial(_train, np.concatenate(rows), who, np.concatenate(labels))
+    weights = np.hstack(parallel_map(job, random.integers(2**32, size=NETWORKS).tolist()))
+    return [Affine(weights[: -len(rows)], bias) for bias in weights[-len(rows) :]]
+
+
+def _train(inputs: np.ndarray, who: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarray:
+    """The first layer's weights, by Adam. The last rows are the speakers' biases."""
+    random, width = np.random.default_rng(seed), inputs.shape[1]
     first, second = (
         random.standard_normal((a, b), np.float32) / np.float32(np.sqrt(a))
-        for a, b in [(width + len(rows), WIDTH), (WIDTH, classes.max() + 1)]
+        for a, b in [(width + who.shape[1], WIDTH), (WIDTH, classes.max() + 1)]
     )
     parameters = first, second, np.zeros(second.shape[1], np.float32)
     momenta = [np.zeros((2, *each.shape), np.float32) for each in parameters]
@@ -36,7 +46,7 @@ def train_hidden_layer(
         slopes = gradients(noisy, classes[batch], *parameters)
         for parameter, slope, momentum in zip(parameters, slopes, momenta, strict=True):
             _adam(parameter, slope, momentum, rate, step)
-    return [Affine(first[:width], bias) for bias in first[width:]]
+    return first
 
 
 def gradients(

@@ -1,4 +1,4 @@
-"""Pitch and timing."""
+"""Pitch, voicing and timing."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -9,6 +9,9 @@ from pipeline.conversion.states import States
 from pipeline.features.pitch import WIDEST, SpeakerPitch
 
 RANGE_RATIOS = (0.5, 2.0)
+RANGE_SHARE = 0.7  # part of a speaker's range lies between sentences, not within them
+LEAST_VOICING = 0.1
+VOICING_SMOOTHING_FRAMES = 3
 STRETCHES = (0.5, 2.0)
 PRIOR_PHONES = 10  # a rare phone's ratio of durations is shrunk towards the overall one
 STRETCH_SMOOTHING_FRAMES = 3
@@ -21,10 +24,15 @@ def convert_pitch(
 ) -> np.ndarray:
     """The same contour at the target's level and range. `f0_hz` has no zeros."""
     ratio = np.clip((target.spread_octaves + 0.01) / (source.spread_octaves + 0.01), *RANGE_RATIOS)
-    converted_hz = target.median_hz * (f0_hz / source.median_hz) ** ratio
+    converted_hz = target.median_hz * (f0_hz / source.median_hz) ** (ratio**RANGE_SHARE)
     shift = 2 ** (controls.pitch_shift_semitones / 12)
     wanted_hz = shift * f0_hz * (converted_hz / f0_hz) ** controls.strength
     return np.clip(wanted_hz, WIDEST.floor_hz, WIDEST.ceiling_hz)
+
+
+def convert_voicing(f0_hz: np.ndarray, voicing: np.ndarray) -> np.ndarray:
+    """The input's voicing, except where the target would have none, as with hum in a pause."""
+    return (f0_hz > 0) & (gaussian_filter1d(voicing, VOICING_SMOOTHING_FRAMES) > LEAST_VOICING)
 
 
 def log_stretches(source: Material, target: Material, phones: list[States] | None) -> np.ndarray:

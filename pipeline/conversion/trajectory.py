@@ -1,16 +1,17 @@
-"""From a prediction for each frame to a smooth trajectory with the target's liveliness."""
+"""From a prediction for each frame to a smooth trajectory."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 
-from pipeline.features import cepstra
+STEP_WEIGHT = 2.0  # the precision of a predicted step, over that of a predicted position
 
-STEP_WEIGHT = 4.0  # the precision of a predicted step, over that of a predicted position
-MOST_EXPANSION = 3.5
-SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
-PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
+
+class Trajectory(NamedTuple):
+    cepstra: np.ndarray  # (frames, COEFFICIENTS)
+    voicing: np.ndarray  # (frames,) the share of the target's like frames that were voiced
+    log_stretch: np.ndarray  # (frames,)
 
 
 def generate(positions: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -23,32 +24,19 @@ def generate(positions: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return scipy.linalg.solveh_banded(bands, positions + STEP_WEIGHT * pull).astype(np.float32)
 
 
-@dataclass(frozen=True)
-class Restoration:
-    """Gives back the variance and the range of levels that averaging took away."""
-
-    scales: np.ndarray  # (COEFFICIENTS,)
-    offsets: np.ndarray
-    levels_db: np.ndarray  # (PERCENTILES,) as predicted
-    target_levels_db: np.ndarray
-
-    @classmethod
-    def fit(cls, predicted: np.ndarray, source_db: np.ndarray, target: np.ndarray) -> "Restoration":
-        """From audible frames: the source's converted cepstra and levels, and the target's."""
-        scales = np.minimum(target.std(axis=0) / (predicted.std(axis=0) + 1e-6), MOST_EXPANSION)
-        scales[0] = 1
-        offsets = target.mean(axis=0) - scales * predicted.mean(axis=0)
-        levels_db = _blend(cepstra.level_db(predicted * scales + offsets), source_db)
-        percentiles = (np.percentile(x, PERCENTILES) for x in (levels_db, cepstra.level_db(target)))
-        return cls(scales, offsets, *percentiles)
-
-    def __call__(self, predicted: np.ndarray, source_db: np.ndarray) -> np.ndarray:
-        restored = predicted * self.scales + self.offsets
-        own_db = cepstra.level_db(restored)
-        wanted_db = _blend(own_db, source_db)
-        wanted_db += np.interp(wanted_db, self.levels_db, self.target_levels_db - self.levels_db)
-        return cepstra.amplified(restored, wanted_db - own_db)
+def values_of(envelopes: np.ndarray, voiced: np.ndarray, log_stretch: np.ndarray) -> np.ndarray:
+    """What a mapping predicts of a frame: cepstra, their slopes, its voicing and its stretch."""
+    return np.column_stack([envelopes, _slopes(envelopes), voiced, log_stretch.astype(np.float32)])
 
 
-def _blend(own_db: np.ndarray, source_db: np.ndarray) -> np.ndarray:
-    return own_db + SOURCE_LEVEL_SHARE * (source_db - own_db)
+def trajectory_of(values: np.ndarray, carried: np.ndarray) -> Trajectory:
+    """`carried` is the part of the cepstra that comes straight from the source."""
+    positions, slopes = np.split(values[:, :-2], 2, axis=1)
+    slopes = slopes + _slopes(carried)
+    steps = (slopes + np.roll(slopes, -1, axis=0)) / 2
+    return Trajectory(generate(positions + carried, steps), values[:, -2], values[:, -1])
+
+
+def _slopes(frames: np.ndarray) -> np.ndarray:
+    padded = np.pad(frames, ((1, 1), (0, 0)), "edge")
+    return (padded[2:] - padded[:-2]) / 2

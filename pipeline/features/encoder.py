@@ -15,6 +15,7 @@ from pipeline.errors import InputError
 
 LAYERS = (2, 4)  # later ones know letters rather than sounds
 STRIDE, REACH = 320, 200  # samples between the encoder's frames, and on each side of one
+LENGTH_STEP = 8_000
 LOCATION_VARIABLE = "HMMVC_ENCODER"
 _loading = threading.Lock()
 
@@ -50,10 +51,12 @@ class Encoder:
         import torch
 
         torch.set_num_threads(1)  # files are already spread over the cores
-        samples = np.pad((low - low.mean()) / (low.std() + 1e-7), (REACH, REACH + STRIDE))
+        # torch keeps megabytes for each length that it has seen, so lengths are rounded up.
+        padding = REACH, REACH + STRIDE + -len(low) % LENGTH_STEP
+        samples = np.pad((low - low.mean()) / (low.std() + 1e-7), padding)
         with torch.inference_mode():
-            states = model(torch.tensor(samples[None]).float(), output_hidden_states=True)
-        coarse = np.hstack([states.hidden_states[layer][0].numpy() for layer in LAYERS])
+            states = model(torch.tensor(samples[None]).to(model.dtype), output_hidden_states=True)
+        coarse = np.hstack([states.hidden_states[layer][0].float().numpy() for layer in LAYERS])
         places = np.arange(frame_count(len(low), ANALYSIS_RATE_HZ)) * HOP / STRIDE
         return (coarse[np.floor(places).astype(int)] + coarse[np.ceil(places).astype(int)]) / 2
 
@@ -66,7 +69,7 @@ def _model(location: str) -> tuple[Any, str]:
 @cache
 def _load(location: str) -> tuple[Any, str]:
     try:
-        import torch  # noqa: F401
+        import torch
         import transformers
     except ImportError as error:
         raise InputError(
@@ -91,5 +94,8 @@ def _load(location: str) -> tuple[Any, str]:
             f"the network, or use a folder that holds it: the setting `encoder` when training, "
             f"{LOCATION_VARIABLE} when converting."
         ) from error
-    weights = model.encoder.layers[-1].feed_forward.output_dense.weight.detach().numpy()
-    return model.float().eval(), hashlib.sha256(weights.tobytes()).hexdigest()[:16]
+    weights = model.encoder.layers[-1].feed_forward.output_dense.weight.detach().float()
+    fingerprint = hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]
+    # Three times faster where the processor has it, and much slower where it has not.
+    has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
+    return model.to(torch.bfloat16 if has_bfloat16 else torch.float32).eval(), fingerprint

@@ -19,6 +19,7 @@ VERSION = 1  # of the analysis: raise it with any change to what is cached
 CLIPPED_LEVEL = 0.999  # of the file's peak
 EXCERPT_S = 10
 PITCH_SAMPLE_S = 300
+HUM_DB = 18  # what lies this far under the speech is not taken for the speaker's pitch
 FEWEST_VOICED_FRAMES = 200
 
 
@@ -99,5 +100,6 @@ def _timbre(pitch: PitchRange, utterance: Utterance) -> Timbre:
 
 
 def _voiced_hz(pitch_range: PitchRange, excerpt: Utterance) -> np.ndarray:
-    f0_hz = rough_pitch(world.low_band(read_samples(excerpt), excerpt.rate_hz), pitch_range)
-    return f0_hz[f0_hz > 0]
+    low = world.low_band(read_samples(excerpt), excerpt.rate_hz)
+    f0_hz, level_db = rough_pitch(low, pitch_range), mfcc.level_db(mfcc.power_spectra(low))
+    return f0_hz[(f0_hz > 0) & (level_db > mfcc.speech_level_db(level_db) - HUM_DB)]

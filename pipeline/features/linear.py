@@ -35,18 +35,29 @@ def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
     return axes[:, ::-1].astype(np.float32)
 
 
+def moments(rows: np.ndarray) -> np.ndarray:
+    """Sums of products of the columns and a last column of ones. They add up over blocks."""
+    extended = np.pad(rows, ((0, 0), (0, 1)), constant_values=1)
+    return (extended.T @ extended).astype(np.float64)
+
+
 def canonical_correlation(
-    first: np.ndarray, second: np.ndarray, count: int, ridge: float, emphasis: float
+    joint: np.ndarray, count: int, ridge: float, emphasis: float
 ) -> tuple[Affine, Affine]:
-    """Maps under which paired rows agree. Directions are scaled by correlation ** emphasis."""
-    centres = first.mean(axis=0), second.mean(axis=0)
-    first, second = first - centres[0], second - centres[1]
-    a, b = (scipy.linalg.inv(scipy.linalg.cholesky(_covariance(x, ridge))) for x in (first, second))
-    left, correlations, right = np.linalg.svd(a.T @ (first.T @ second / len(first)) @ b, False)
+    """Maps under which the two halves of a row agree, from the rows' `moments`.
+
+    Each direction is scaled by its correlation to the power of `emphasis`.
+    """
+    centre, width = joint[-1, :-1] / joint[-1, -1], len(joint) // 2
+    covariance = joint[:-1, :-1] / joint[-1, -1] - np.outer(centre, centre)
+    covariance += ridge * np.eye(2 * width)
+    first, second = slice(width), slice(width, None)
+    a, b = (scipy.linalg.inv(scipy.linalg.cholesky(covariance[h, h])) for h in (first, second))
+    left, correlations, right = np.linalg.svd(a.T @ covariance[first, second] @ b)
     scale = correlations[:count] ** emphasis
     return (
-        Affine.about(centres[0], a @ left[:, :count] * scale),
-        Affine.about(centres[1], b @ right.T[:, :count] * scale),
+        Affine.about(centre[first], a @ left[:, :count] * scale),
+        Affine.about(centre[second], b @ right.T[:, :count] * scale),
     )
 
 

@@ -14,7 +14,7 @@ FFT_SIZE = 512
 FLOOR = 1e-12
 AUDIBLE_RANGE_DB = 30
 USABLE_SHARE = 0.925  # of the band below half the rate: resamplers roll off above it
-_CORNERS_HZ = 700 * np.expm1(np.linspace(*np.log1p(np.array([60, 7400]) / 700), BANDS + 2))
+_CORNERS_HZ = 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7400 / 700), BANDS + 2))
 CENTRES_HZ = _CORNERS_HZ[1:-1]
 
 

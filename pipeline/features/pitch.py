@@ -24,7 +24,7 @@ SWITCH_COST = 0.6  # between voiced and unvoiced
 OCTAVE_COST = 0.03  # a periodic sound is as periodic an octave lower
 # The periodicity that a frame needs, by its dB below the nearby peak: hum is quiet and creak loud.
 VOICING_THRESHOLD = ([10, 28, 42], [0.22, 0.35, 0.9])
-PEAK_FRAMES = 200
+PEAK_FRAMES = 600
 PERIODS_PER_WINDOW = 2.5
 COMPRESSION = 0.7  # of the power spectrum, so that one formant does not pass for a pitch
 

@@ -27,5 +27,5 @@ class Score:
         def between(values: np.ndarray) -> np.ndarray:
             return (values[below].T * (1 - shares) + values[above].T * shares).T
 
-        smooth = map(between, (self.cepstra, self.high_band, self.breathiness_db))
-        return Score(between(self.f0_hz), between(self.voiced) > 0.5, *smooth, origins)
+        f0_hz, voicing, envelopes, high_band, breathiness_db, _ = map(between, vars(self).values())
+        return Score(f0_hz, voicing > 0.5, envelopes, high_band, breathiness_db, origins)

@@ -13,8 +13,7 @@ from pipeline.synthesis.records import Score
 PITCH_SMOOTHING_FRAMES = 0.6
 WHITENING_BINS = 21  # wider than the spacing of harmonics
 BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
-USUAL_BREATHINESS_DB = -8.0  # D4C's reading that this curve stands for
-BREATH_WEIGHT = 1.0
+USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
 _USUAL_BREATH_DB = np.interp(cepstra.BINS_HZ, *BREATH_DB).astype(np.float32)
 _BREATH_SHAPE = np.interp(cepstra.BINS_HZ, [0, BREATH_HZ, 8_000], [0.5, 1, 0]).astype(np.float32)
 
@@ -24,7 +23,7 @@ def low_band(score: Score, low: np.ndarray, sample_count: int) -> np.ndarray:
     response = _log_response(score.cepstra)
     voiced = score.voiced
     extra_db = np.clip(score.breathiness_db[voiced, None] - USUAL_BREATHINESS_DB, -10, 10)
-    breath_db = np.minimum(_USUAL_BREATH_DB + BREATH_WEIGHT * extra_db * _BREATH_SHAPE, -1)
+    breath_db = np.minimum(_USUAL_BREATH_DB + extra_db * _BREATH_SHAPE, -1)
     log_breath = breath_db * cepstra.NEPERS_PER_DB
 
     # The seed is fixed so that the same input gives the same output.
