@@ -90,7 +90,7 @@ lint: $(VENV)/installed-lint
 	$(BIN)/lint-imports
 
 quality: $(INSTALLED)
-	$(BIN)/python benchmarks/quality.py $(OPTIONS)
+	$(BIN)/python -m benchmarks.quality $(OPTIONS)
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks $(OPTIONS)

@@ -11,6 +11,7 @@ from pipeline import archive
 from pipeline.errors import InputError
 
 Record = TypeVar("Record")
+_LARGEST = 1e6
 
 
 def pack(kind: str, version: int, record: Any) -> bytes:
@@ -48,8 +49,8 @@ def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
 
 def _build(hint: Any, stored: Any, arrays: dict[str, np.ndarray]) -> Any:
     if hint is np.ndarray:
-        if arrays[stored].dtype.kind != "f" or not np.isfinite(arrays[stored]).all():
-            raise ValueError(f"{stored} does not hold finite numbers")
+        if arrays[stored].dtype.kind != "f" or not (np.abs(arrays[stored]) < _LARGEST).all():
+            raise ValueError(f"{stored} does not hold plausible numbers")
         return arrays[stored]
     if hint in (int, float, str):
         if hint is float and not np.isfinite(stored):

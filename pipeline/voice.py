@@ -17,6 +17,7 @@ from pipeline.corpus.audio import live_channels
 from pipeline.corpus.limits import MAX_CHANNELS, MAX_PEAK, MAX_RATE_HZ, MIN_RATE_HZ
 from pipeline.errors import InputError
 from pipeline.features import mfcc, world
+from pipeline.features.activity import speech_share
 from pipeline.features.pieces import pieces
 from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.outputs import write_atomically
@@ -26,7 +27,6 @@ from pipeline.synthesis.rendering import render
 
 KIND, FORMAT_VERSION = "voice", 1
 CROSSFADE_S = 0.02
-FEWEST_VOICED_FRAMES = 5  # for a piece to count as speech
 _BLOCK_SAMPLES = 1 << 20
 
 
@@ -94,24 +94,31 @@ class Voice:
         power = mfcc.power_spectra(np.random.default_rng(0).normal(0, 0.1, 800))
         encoded = np.zeros((len(power), len(reduction.bias) if reduction else 0), np.float32)
         with np.errstate(over="raise", invalid="raise"):
-            self.function.predict(power, encoded, ANALYSIS_RATE_HZ, has_voicing=True)
+            predicted = self.function.predict(power, encoded, ANALYSIS_RATE_HZ)
+        shapes = [each.shape for each in vars(predicted).values()]
+        if list(map(len, shapes)) != [2, 2, 1, 1, 1] or {s[0] for s in shapes} != {len(power)}:
+            raise ValueError("impossible shapes")
 
     def _convert_piece(self, samples: np.ndarray, rate_hz: int, controls: Controls) -> np.ndarray:
         if not len(samples):
             return samples
         low = world.low_band(samples, rate_hz)
         f0_hz = world.track_pitch(low, self.source_pitch)
-        predicted = self.function(low, rate_hz, len(np.flatnonzero(f0_hz)) >= FEWEST_VOICED_FRAMES)
+        predicted = self.function(low, rate_hz)
+        speech = speech_share(low, f0_hz, self.source_pitch)
+        voiced = prosody.convert_voicing(f0_hz, predicted.voicing) & (speech > 0.5)
         envelopes = predicted.cepstra
         if controls.strength < 1:
-            envelopes += (1 - controls.strength) * (world.envelope(low, f0_hz) - envelopes)
+            own = world.envelope(low, f0_hz)
+            envelopes[voiced] += (1 - controls.strength) * (own - envelopes)[voiced]
         contour_hz = world.bridged(f0_hz)
         score = Score(
             prosody.convert_pitch(contour_hz, self.source_pitch, self.target_pitch, controls),
-            prosody.convert_voicing(f0_hz, predicted.voicing),
+            voiced,
             envelopes,
             predicted.high_band,
             predicted.breathiness_db,
+            controls.strength * speech,
             np.arange(len(f0_hz)),
         )
         sample_count = len(samples)
@@ -119,7 +126,7 @@ class Voice:
             log_stretch = controls.strength * predicted.log_stretch
             places, sample_count = prosody.retimed(log_stretch, sample_count)
             score = score.moved(places, sample_count, rate_hz)
-        return render(score, samples, low, rate_hz, sample_count, controls.strength)
+        return render(score, samples, low, rate_hz, sample_count)
 
 
 def _as_mono(samples: np.ndarray) -> np.ndarray:

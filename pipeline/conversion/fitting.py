@@ -11,8 +11,8 @@ from pipeline.conversion.matching import Match
 from pipeline.conversion.material import Material, widest_band
 from pipeline.conversion.neighbours import spread
 from pipeline.conversion.prosody import log_stretches
-from pipeline.conversion.space import MOST_PAIRS
 from pipeline.conversion.restoration import Restoration, Sample
+from pipeline.conversion.space import MOST_PAIRS
 from pipeline.conversion.trajectory import trajectory_of, values_of
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder import Encoder
@@ -63,10 +63,9 @@ def fit_function(
     high_band += gain_db[:, None] * cepstra.NEPERS_PER_DB
     breathiness_db = np.concatenate([each.breathiness_db for each in timbres])
     measured = np.isfinite(breathiness_db)
-    frames = np.flatnonzero(usable)[_stretches(np.count_nonzero(usable))]
+    frames = np.flatnonzero(usable)[_stretches(int(usable.sum()))]
     sample = Sample(envelopes[frames], target.audible[frames], (target.audible & voiced)[frames])
     return ConversionFunction(
-        float(np.median(source.speech_levels_db)),
         source.front,
         encoder.anonymous() if encoder else None,
         source.reduction,

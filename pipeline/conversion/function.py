@@ -7,8 +7,8 @@ import numpy as np
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.front import Frames, Front, relative_bands
 from pipeline.conversion.gmm import JointGmm
-from pipeline.conversion.space import Projection, keys_of
 from pipeline.conversion.restoration import Restoration
+from pipeline.conversion.space import Projection, keys_of
 from pipeline.conversion.trajectory import trajectory_of
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder import Encoder
@@ -28,7 +28,6 @@ class Prediction:
 
 @dataclass(frozen=True)
 class ConversionFunction:
-    speech_level_db: float  # of the source's recordings
     front: Front
     encoder: Encoder | None
     reduction: Affine | None
@@ -39,21 +38,17 @@ class ConversionFunction:
     high_band: Affine  # of cepstra
     breathiness: Affine  # of cepstra
 
-    def __call__(self, low: np.ndarray, rate_hz: int, has_voicing: bool) -> Prediction:
+    def __call__(self, low: np.ndarray, rate_hz: int) -> Prediction:
         """From the band below 8 kHz of a recording that had this rate."""
         power = mfcc.power_spectra(low)
         encoded = np.empty((len(power), 0), np.float32)
         if self.encoder and self.reduction:
             encoded = self.reduction(self.encoder.found()(low))
-        return self.predict(power, encoded, rate_hz, has_voicing)
+        return self.predict(power, encoded, rate_hz)
 
-    def predict(
-        self, power: np.ndarray, encoded: np.ndarray, rate_hz: int, has_voicing: bool
-    ) -> Prediction:
+    def predict(self, power: np.ndarray, encoded: np.ndarray, rate_hz: int) -> Prediction:
         levels_db = mfcc.level_db(power)
         speech_db = mfcc.speech_level_db(levels_db)
-        if not has_voicing:  # room noise is not quiet speech
-            speech_db = max(speech_db, self.speech_level_db)
         frames = Frames(self.front(relative_bands(mfcc.mfcc(power), speech_db), rate_hz), encoded)
         values = self.mapping(keys_of(frames, self.projection))
         trajectory = trajectory_of(values, frames.cepstra @ self.articulation)

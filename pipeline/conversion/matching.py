@@ -19,8 +19,9 @@ from pipeline.conversion.states import States
 from pipeline.conversion.warping import same_sentences
 from pipeline.features import mfcc
 from pipeline.features.linear import Affine, principal_axes
+from pipeline.phones.records import Alignment
 
-FEWEST_ALIGNED_S = 15
+FEWEST_ALIGNED_S = 12
 SMALLEST_ALIGNED_SHARE = 0.2  # of a speaker's speech: less text does worse than none
 FREE_ROUNDS = 5
 CAUTIOUS, FINAL = 3.0, 1.3  # emphases of the space
@@ -41,7 +42,8 @@ def match(source: Material, target: Material, by_name: bool, random: np.random.G
     labels = [states.phone_states(material, names) for material in both]
     has_text = [_has_enough_text(*each) for each in zip(both, labels, strict=True)]
     sentences = same_sentences(source.speaker.corpus, target.speaker.corpus, by_name)
-    keys, phones, found = _first_keys(both), (), [(), ()]
+    keys, stand_ins = _first_keys(both), None
+    found: list[tuple[Alignment, ...]] = [(), ()]
 
     if all(has_text):
         stand_ins = states.substitutes(names, labels[1])
@@ -57,23 +59,10 @@ def match(source: Material, target: Material, by_name: bool, random: np.random.G
         matched = labels[0], labels[1]
 
     pairs = _final_pairs(both, keys, matched, sentences, random)
-    if all(has_text):
-        counts = np.bincount(labels[0].phones[pairs.source] + 1, minlength=len(names) + 1)[1:]
-        phones = tuple(
-            PhoneMatch(names[k], names[stand_ins[k]], int(counts[k]))
-            for k in np.flatnonzero(counts)
-            if k
-        )
-    known = [spread(each.known, MOST_LABELLED_FRAMES) for each in labels]
-    hidden = train_hidden_layer(
-        [material.frames[frames] for material, frames in zip(both, known, strict=True)],
-        [each.numbers[frames] for each, frames in zip(labels, known, strict=True)],
-        random,
-    )
-    space = fit_space([material.frames for material in both], pairs, FINAL, hidden)
-    matching = Matching(
-        _route(both, has_text, len(sentences)), pairs, phones, len(sentences), *found
-    )
+    space = _final_space(both, labels, pairs, random)
+    phones = () if stand_ins is None else _phone_matches(names, stand_ins, labels[0], pairs)
+    route = _route(both, has_text, len(sentences))
+    matching = Matching(route, pairs, phones, len(sentences), *found)
     return Match(matching, space[0], _keys(both, space), labels if all(has_text) else None)
 
 
@@ -105,6 +94,30 @@ def _final_pairs(
         pairing.pair_within_phones(keys, *matched, blind=False),
         pairing.pair_by_warping(keys, both[0], both[1], sentences),
         pairing.pair_freely(keys, unlabelled, trusted, random),
+    )
+
+
+def _final_space(
+    both: list[Material], labels: list[States], pairs: FramePairs, random: np.random.Generator
+) -> list[Projection]:
+    """With a hidden layer that has learnt the speakers' states."""
+    known = [spread(each.known, MOST_LABELLED_FRAMES) for each in labels]
+    hidden = train_hidden_layer(
+        [material.frames[frames] for material, frames in zip(both, known, strict=True)],
+        [each.numbers[frames] for each, frames in zip(labels, known, strict=True)],
+        random,
+    )
+    return fit_space([material.frames for material in both], pairs, FINAL, hidden)
+
+
+def _phone_matches(
+    names: list[str], stand_ins: np.ndarray, source: States, pairs: FramePairs
+) -> tuple[PhoneMatch, ...]:
+    phones, counts = np.unique(source.phones[pairs.source], return_counts=True)
+    return tuple(
+        PhoneMatch(names[phone], names[stand_ins[phone]], int(count))
+        for phone, count in zip(phones, counts, strict=True)
+        if phone > 0  # neither unknown nor a pause
     )
 
 

@@ -18,6 +18,7 @@ from pipeline.parallel import parallel_map
 from pipeline.phones.records import Speaker
 
 FEWEST_SPEECH_S = 15  # pauses not counted
+MOST_EXCLUDED_SHARE = 0.5
 WARPS = np.linspace(-0.24, 0.24, 13)
 WARP_FRAMES, WARP_CEPSTRA = 3_000, 13
 ENCODED_WIDTH = 160
@@ -30,7 +31,7 @@ class Material:
     starts: np.ndarray  # (utterances + 1,) each one's first frame
     speech_levels_db: np.ndarray  # (utterances,)
     level_db: np.ndarray  # (frames,) relative to its utterance's speech level
-    trusted: np.ndarray  # (frames,) not in a stretch that the alignment's scores exclude
+    excluded: np.ndarray  # (frames,) in a stretch that does not fit its transcript
     front: Front
     reduction: Affine | None  # of the encoder's features
     frames: Frames
@@ -38,6 +39,11 @@ class Material:
     @property
     def audible(self) -> np.ndarray:
         return self.level_db > -mfcc.AUDIBLE_RANGE_DB
+
+    @property
+    def trusted(self) -> np.ndarray:
+        """Where most of the text does not fit, the text is at fault and all the sound is used."""
+        return ~self.excluded | (self.excluded[self.audible].mean() > MOST_EXCLUDED_SHARE)
 
     def by_frame(self, by_utterance: np.ndarray) -> np.ndarray:
         return np.repeat(by_utterance, np.diff(self.starts), axis=0)
@@ -120,18 +126,18 @@ def _material(
         np.cumsum([0, *counts]),
         levels_db,
         np.concatenate([each.level_db for each in features]) - np.repeat(levels_db, counts),
-        np.concatenate([_trusted(speaker, number) for number in range(len(utterances))]),
+        np.concatenate([_excluded(speaker, number) for number in range(len(utterances))]),
         front,
         reduction,
         Frames(cepstra, encoded),
     )
 
 
-def _trusted(speaker: Speaker, number: int) -> np.ndarray:
+def _excluded(speaker: Speaker, number: int) -> np.ndarray:
     alignment, scores = speaker.alignments[number], speaker.scores[number]
     if alignment is None or scores is None:  # a transcript that cannot fit casts doubt on its audio
-        return np.full(len(speaker.features[number].mfcc), scores is None)
-    return np.repeat([not reason for reason in scores.excluded], np.diff(alignment.edges))
+        return np.full(len(speaker.features[number].mfcc), scores is not None)
+    return np.repeat([bool(reason) for reason in scores.excluded], np.diff(alignment.edges))
 
 
 def _reductions(encoder: Encoder, *speakers: Speaker) -> tuple[Affine, ...]:

@@ -14,8 +14,8 @@ from pipeline.features import cepstra
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
 MOST_EXPANSION = 6
 # How fully each speed is restored. Slow movement also holds the drift between recordings.
-COMPLETENESS = np.array([[1], [1], [0.35]], np.float32)
-SOURCE_LEVEL_SHARE = 0.35  # the source's own emphasis, in each frame's level
+COMPLETENESS = np.array([[1], [1], [0.25]], np.float32)
+SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
@@ -41,7 +41,7 @@ class Restoration:
         scales = np.minimum(ratios, MOST_EXPANSION) ** COMPLETENESS
         expanded = _expanded(predicted.cepstra, scales)
         offsets = _colour(target.cepstra[target.voiced]) - _colour(expanded[predicted.voiced])
-        levels_db = _steady_level_db(predicted.cepstra, source_db)[predicted.audible]
+        levels_db = _blend(cepstra.level_db(expanded + offsets), source_db)[predicted.audible]
         target_db = cepstra.level_db(target.cepstra[target.audible])
         return cls(
             scales, offsets, *(np.percentile(x, PERCENTILES) for x in (levels_db, target_db))
@@ -49,9 +49,10 @@ class Restoration:
 
     def __call__(self, predicted: np.ndarray, source_db: np.ndarray) -> np.ndarray:
         restored = _expanded(predicted, self.scales) + self.offsets
-        wanted_db = _steady_level_db(predicted, source_db)
+        own_db = cepstra.level_db(restored)
+        wanted_db = _blend(own_db, source_db)
         wanted_db += np.interp(wanted_db, self.levels_db, self.target_levels_db - self.levels_db)
-        return cepstra.amplified(restored, wanted_db - cepstra.level_db(restored))
+        return cepstra.amplified(restored, wanted_db - own_db)
 
 
 def _expanded(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
@@ -69,7 +70,5 @@ def _colour(frames: np.ndarray) -> np.ndarray:
     return cepstra.from_power(np.exp(cepstra.log_amplitudes(frames)).mean(axis=0) ** 2)
 
 
-def _steady_level_db(predicted: np.ndarray, source_db: np.ndarray) -> np.ndarray:
-    """The level is taken before expansion: one that flutters sounds rough."""
-    own_db = cepstra.level_db(predicted)
+def _blend(own_db: np.ndarray, source_db: np.ndarray) -> np.ndarray:
     return own_db + SOURCE_LEVEL_SHARE * (source_db - own_db)

@@ -54,7 +54,7 @@ def phone_states(material: Material, names: list[str]) -> States:
                 [phones[1:-1], phones[:-2], phones[2:]], np.diff(alignment.edges), axis=1
             )
             table[:, start : start + len(own)] = own, alignment.positions * (own > 0), before, after
-    table[0, ~material.trusted] = UNKNOWN
+    table[0, material.excluded] = UNKNOWN
     return States(*table)
 
 

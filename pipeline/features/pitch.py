@@ -23,7 +23,7 @@ STEP_COST = 0.03
 SWITCH_COST = 0.6  # between voiced and unvoiced
 OCTAVE_COST = 0.03  # a periodic sound is as periodic an octave lower
 # The periodicity that a frame needs, by its dB below the nearby peak: hum is quiet and creak loud.
-VOICING_THRESHOLD = ([10, 28, 42], [0.22, 0.35, 0.9])
+VOICING_THRESHOLD = ([10, 28, 45], [0.22, 0.35, 1.1])
 PEAK_FRAMES = 600
 PERIODS_PER_WINDOW = 2.5
 COMPRESSION = 0.7  # of the power spectrum, so that one formant does not pass for a pitch
@@ -52,12 +52,17 @@ class SpeakerPitch(PitchRange):
         return cls(round(floor_hz, 0), round(ceiling_hz, 0), median, float(np.log2(high / low)))
 
 
+def windows(samples: np.ndarray, half: int) -> np.ndarray:
+    """(frames, 2 half + 1) samples at RATE_HZ about each frame, from those at the analysis rate."""
+    slow = resample(samples.astype(np.float32), ANALYSIS_RATE_HZ, RATE_HZ)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(slow, (half, half + 2)), 2 * half + 1)
+    return frames[:: RATE_HZ // FRAMES_PER_S][: frame_count(len(samples), ANALYSIS_RATE_HZ)]
+
+
 def periodicity(samples: np.ndarray, pitches_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(frames, pitches) autocorrelation at each pitch's period, and (frames,) level in dB."""
     half = round(PERIODS_PER_WINDOW * RATE_HZ / pitches_hz[0] / 2)
-    slow = resample(samples.astype(np.float32), ANALYSIS_RATE_HZ, RATE_HZ)
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(slow, (half, half + 2)), 2 * half + 1)
-    frames = frames[:: RATE_HZ // FRAMES_PER_S][: frame_count(len(samples), ANALYSIS_RATE_HZ)]
+    frames = windows(samples, half)
     window = np.hanning(2 * half + 1).astype(np.float32)
     size = scipy.fft.next_fast_len(4 * half, real=True)
     bins_hz = np.fft.rfftfreq(size, 1 / RATE_HZ)

@@ -1,6 +1,6 @@
 """What synthesis is asked to play."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Score:
     cepstra: np.ndarray
     high_band: np.ndarray
     breathiness_db: np.ndarray
+    depth: np.ndarray  # how far the input's own sound is reshaped: 0 leaves it as it is
     origins: np.ndarray  # each frame's place among the input's
 
     def moved(self, places: np.ndarray, sample_count: int, rate_hz: int) -> "Score":
@@ -27,5 +28,5 @@ class Score:
         def between(values: np.ndarray) -> np.ndarray:
             return (values[below].T * (1 - shares) + values[above].T * shares).T
 
-        f0_hz, voicing, envelopes, high_band, breathiness_db, _ = map(between, vars(self).values())
-        return Score(f0_hz, voicing > 0.5, envelopes, high_band, breathiness_db, origins)
+        moved = Score(*map(between, vars(self).values()))
+        return replace(moved, voiced=moved.voiced > 0.5, origins=origins)

@@ -18,19 +18,14 @@ LIMITER_S = 0.01
 
 
 def render(
-    score: Score,
-    samples: np.ndarray,
-    low: np.ndarray,
-    rate_hz: int,
-    sample_count: int,
-    strength: float,
+    score: Score, samples: np.ndarray, low: np.ndarray, rate_hz: int, sample_count: int
 ) -> np.ndarray:
     """`samples` is the input, and `low` its band below 8 kHz at the analysis rate."""
     made = vocoder.low_band(score, low, max(sample_count * ANALYSIS_RATE_HZ // rate_hz, 1))
     gain = np.sqrt(_loudness(low, rate_hz) / (_loudness(made, rate_hz) + 1e-30))
     output = fitted(resample(made, ANALYSIS_RATE_HZ, rate_hz), sample_count)
     if rate_hz > ANALYSIS_RATE_HZ:
-        output += _high_band(score, samples, rate_hz, sample_count, strength)
+        output += _high_band(score, samples, rate_hz, sample_count)
     return limited(output * np.float32(gain), rate_hz)
 
 
@@ -52,9 +47,7 @@ def _loudness(low: np.ndarray, rate_hz: int) -> float:
     return float(mfcc.power_spectra(low).mean(axis=0) @ (weights * (bins_hz < rate_hz / 2)))
 
 
-def _high_band(
-    score: Score, samples: np.ndarray, rate_hz: int, sample_count: int, strength: float
-) -> np.ndarray:
+def _high_band(score: Score, samples: np.ndarray, rate_hz: int, sample_count: int) -> np.ndarray:
     """The input's own sound above the low band, at the target's level in each band.
 
     Bands that the target's recordings lacked take the gain of the highest one known.
@@ -68,7 +61,8 @@ def _high_band(
     count = min(score.high_band.shape[1], spectra.high_band_count(rate_hz))
     edges_hz = spectra.HIGH_BAND_EDGES_HZ[: count + 1]
     own_gains = score.high_band[:, :count] - spectra.band_amplitudes(heard, rate_hz, edges_hz)
-    gains = np.minimum(np.hstack([seam_gain, strength * own_gains]), MOST_HIGH_BAND_GAIN)
+    gains = np.minimum(np.hstack([seam_gain, own_gains]), MOST_HIGH_BAND_GAIN)
+    gains *= score.depth[:, None]
     centres_hz = np.append(CROSSOVER_HZ[0], (edges_hz[:-1] + edges_hz[1:]) / 2)
     shapes = np.array(
         [np.interp(bins_hz, centres_hz, row) for row in np.eye(count + 1)], np.float32

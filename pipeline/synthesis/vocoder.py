@@ -11,7 +11,7 @@ from pipeline.synthesis.harmonics import harmonics
 from pipeline.synthesis.records import Score
 
 PITCH_SMOOTHING_FRAMES = 0.6
-WHITENING_BINS = 21  # wider than the spacing of harmonics
+WHITENING_BINS = 7
 BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
 USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
 _USUAL_BREATH_DB = np.interp(cepstra.BINS_HZ, *BREATH_DB).astype(np.float32)
@@ -31,7 +31,9 @@ def low_band(score: Score, low: np.ndarray, sample_count: int) -> np.ndarray:
     spectra = np.empty_like(response)
     spectra[voiced] = short_time_spectra(noise, ANALYSIS_RATE_HZ, np.flatnonzero(voiced))
     spectra[voiced] *= _exp(response[voiced] + log_breath)
-    spectra[~voiced] = _refiltered(low, score.origins[~voiced], response[~voiced])
+    spectra[~voiced] = _refiltered(
+        low, score.origins[~voiced], response[~voiced], score.depth[~voiced]
+    )
 
     response[voiced] += 0.5 * np.log1p(-np.exp(2 * log_breath))
     response[~voiced] = -np.inf
@@ -40,14 +42,17 @@ def low_band(score: Score, low: np.ndarray, sample_count: int) -> np.ndarray:
     return aperiodic + harmonics(f0_hz, response, sample_count)
 
 
-def _refiltered(low: np.ndarray, frames: np.ndarray, response: np.ndarray) -> np.ndarray:
+def _refiltered(
+    low: np.ndarray, frames: np.ndarray, response: np.ndarray, depth: np.ndarray
+) -> np.ndarray:
     """The input's spectra with their envelopes replaced, which keeps bursts and friction real.
 
     Each is flattened by its own short window: a longer one would let an onset through too loud.
     """
     spectra = short_time_spectra(low, ANALYSIS_RATE_HZ, frames)
     power = uniform_filter1d(np.abs(spectra) ** 2, WHITENING_BINS, axis=1, mode="mirror")
-    return spectra * _exp(response - _log_response(cepstra.from_power(np.maximum(power, 0))))
+    own = _log_response(cepstra.from_power(np.maximum(power, 0)))
+    return spectra * _exp(depth[:, None] * (response - own))
 
 
 def _log_response(envelopes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from pipeline import Reading, Voice, read_corpus
+from pipeline.corpus.audio import read_samples, resample
+from tests.sounds import RATE
+
+
+@pytest.fixture(scope="session")
+def voice(small_voice):
+    return Voice.load(small_voice)
+
+
+@pytest.fixture(scope="session")
+def held_out(demo):
+    """The source's and the target's readings of the same sentences, at RATE."""
+    return [
+        [
+            resample(read_samples(each), each.rate_hz, RATE)
+            for each in read_corpus(demo / speaker / "test", Reading()).utterances[:3]
+        ]
+        for speaker in ("john", "ljspeech")
+    ]
+
+
+@pytest.fixture(scope="session")
+def speech(held_out):
+    return np.concatenate(held_out[0][:2])

@@ -1,0 +1,213 @@
+import shutil
+import sys
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+import pipeline
+from pipeline import Controls, InputError, Reading, Settings, read_corpus, run_training
+from pipeline.conversion.warping import warp
+from pipeline.corpus.audio import resample
+from pipeline.features import encoder, world
+from pipeline.features.pitch import SEARCHED
+from pipeline.phones.text import pronounce
+from tests.sounds import RATE, band_decibels, noise
+
+
+def distortion(ours, theirs):
+    a, b = (world.analyse(x, RATE, SEARCHED).cepstra[:, 1:25] for x in (ours, theirs))
+    i, j = warp(a, b).T
+    return np.linalg.norm(a[i] - b[j], axis=1).mean()
+
+
+def remaining(voice, held_out):
+    """The share of the distortion from the target that conversion leaves."""
+    pairs = list(zip(*held_out, strict=True))
+    after = sum(distortion(voice.convert(ours, RATE), theirs) for ours, theirs in pairs)
+    return after / sum(distortion(*pair) for pair in pairs)
+
+
+def rewritten(folder, destination, change):
+    """A copy of a corpus in which change(samples, number) gives each file's samples and rate."""
+    shutil.copytree(folder, destination)
+    for number, path in enumerate(sorted(destination.glob("*.flac"))):
+        samples, rate = soundfile.read(path)
+        path.unlink()
+        made = change(resample(samples, rate, RATE), number)
+        soundfile.write(path.with_suffix(".wav"), *made, "FLOAT")
+    return destination
+
+
+def revoiced(samples, median_hz=None, slower=1.0):
+    f0_hz, times_s = world.pyworld.dio(samples, RATE, frame_period=10)
+    power = world.pyworld.cheaptrick(samples, f0_hz, times_s, RATE)
+    ratios = np.where(f0_hz[:, None] > 0, 0.05, 1) * np.ones_like(power)
+    f0_hz *= median_hz / np.median(f0_hz[f0_hz > 0]) if median_hz else 1
+    return 0.5 * world.pyworld.synthesize(f0_hz, power, ratios, RATE, 10 * slower), RATE
+
+
+def with_texts(corpus, texts):
+    return replace(
+        corpus,
+        utterances=tuple(replace(u, text=t) for u, t in zip(corpus.utterances, texts, strict=True)),
+    )
+
+
+def bare(corpus):
+    return with_texts(corpus, [None] * len(corpus.utterances))
+
+
+@pytest.fixture(scope="module")
+def corpora(small_pair):
+    return [read_corpus(folder, Reading()) for folder in small_pair]
+
+
+def test_the_seed_decides_the_voice_and_it_nears_the_target(voice, small_pair, held_out):
+    assert pipeline.train(*small_pair).to_bytes() == voice.to_bytes()
+    assert pipeline.train(*small_pair, Settings(seed=1)).to_bytes() != voice.to_bytes()
+    assert remaining(voice, held_out) < 0.85
+
+
+def test_the_joint_gmm_converts_after_saving(small_pair, held_out, tmp_path):
+    pipeline.train(*small_pair, Settings(method="gmm")).save(tmp_path / "gmm.voice")
+    assert remaining(pipeline.Voice.load(tmp_path / "gmm.voice"), held_out) < 0.85
+
+
+def test_without_a_transcript_both_speakers_share_units(corpora, held_out):
+    training = run_training(corpora[0], bare(corpora[1]))
+    assert "units, as the target has" in training.matching.route
+    ours, theirs = (
+        {unit for alignment in units for unit in alignment.phones}
+        for units in (training.matching.source_units, training.matching.target_units)
+    )
+    assert len(ours & theirs) > 0.8 * len(ours | theirs)
+    assert remaining(training.voice, held_out) < 0.85
+
+
+def test_files_without_text_are_used_and_those_with_wrong_text_are_not(corpora):
+    texts = [each.text for each in corpora[0].utterances]
+    training = run_training(
+        with_texts(corpora[0], [None, texts[2], texts[1], *texts[3:]]), corpora[1]
+    )
+    starts = np.cumsum([0, *(len(each.mfcc) for each in training.source.features)])
+    pairs_a_frame = np.histogram(training.matching.pairs.source, starts)[0] / np.diff(starts)
+    assert pairs_a_frame[0] >= 1
+    assert pairs_a_frame[1:3].max() < 0.1
+    assert "1 recording(s) without" in training.matching.route
+
+
+def test_transcripts_that_are_all_wrong_are_set_aside(corpora, held_out):
+    texts = [each.text for each in corpora[1].utterances]
+    training = run_training(corpora[0], with_texts(corpora[1], texts[1:] + texts[:1]))
+    assert "units" in training.matching.route
+    assert remaining(training.voice, held_out) < 0.85
+
+
+def test_a_sound_that_the_target_lacks_gets_a_near_one(corpora):
+    def says_sh(utterance):
+        words = pronounce(replace(corpora[1], utterances=(utterance,)), Reading())
+        return any("ʃ" in word.pronunciations[0] for word in words[0])
+
+    target = replace(
+        corpora[1], utterances=tuple(u for u in corpora[1].utterances if not says_sh(u))
+    )
+    matches = {
+        each.source: each.target for each in run_training(corpora[0], target).matching.phones
+    }
+    assert matches["ʃ"] in {"s", "ʒ", "tʃ"}
+    assert matches["n"] == "n"
+
+
+def test_sentences_are_the_same_by_text_and_by_name_only_when_declared(corpora):
+    def count(corpus, **settings):
+        return run_training(corpus, corpus, Settings(**settings)).matching.parallel_sentences
+
+    assert count(corpora[0]) == count(bare(corpora[0]), same_names_same_text=True) == 16
+    assert count(bare(corpora[0])) == 0
+
+
+def test_too_little_speech_is_refused_with_the_amount_needed(corpora):
+    with pytest.raises(InputError, match="at least 15 s"):
+        run_training(corpora[0], replace(corpora[1], utterances=corpora[1].utterances[:3]))
+
+
+def test_noise_is_no_speaker(small_pair, tmp_path):
+    soundfile.write(tmp_path / "hiss.wav", noise(30), RATE)
+    with pytest.raises(InputError, match="no voiced speech"):
+        pipeline.train(small_pair[0], tmp_path)
+
+
+def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
+    low = rewritten(small_pair[0], tmp_path / "low", lambda x, _: revoiced(x, 60))
+    high = rewritten(small_pair[1], tmp_path / "high", lambda x, _: revoiced(x, 300))
+    with warnings.catch_warnings(action="error"):
+        voice = pipeline.train(low, high)
+        made = voice.convert(*revoiced(speech.astype(float), 60))
+    f0_hz = world.analyse(made, RATE, SEARCHED).f0_hz
+    assert voice.source_pitch.median_hz == pytest.approx(60, rel=0.05)
+    assert np.median(f0_hz[f0_hz > 0]) == pytest.approx(300, rel=0.07)
+
+
+@pytest.mark.parametrize("text", [lambda corpus: corpus, bare])
+def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_path, text):
+    lengths = []
+    for slower in (1, 1.25):
+        change = lambda x, _, slower=slower: revoiced(x, slower=slower)  # noqa: E731
+        target = read_corpus(rewritten(corpora[1].root, tmp_path / str(slower), change), Reading())
+        voice = run_training(corpora[0], text(target)).voice
+        lengths.append(len(voice.convert(speech, RATE, Controls(target_rate=True))))
+    assert lengths[1] / lengths[0] == pytest.approx(1.25, abs=0.07)
+    assert len(voice.convert(speech, RATE)) == len(speech)
+
+
+def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):
+    def airy(samples, level):
+        full = resample(samples, RATE, 48_000)
+        return full + noise(len(full) / 48_000, level, 48_000) * np.abs(full), 48_000
+
+    target = rewritten(small_pair[1], tmp_path / "airy", lambda x, _: airy(x, 0.05))
+    made = pipeline.train(small_pair[0], target).convert(*airy(speech, 0.01))
+    theirs = np.concatenate([soundfile.read(path)[0] for path in target.glob("*.wav")])
+    ours_db, theirs_db = (
+        band_decibels(x, 48_000, 10e3, 20e3) - band_decibels(x, 48_000, 0, 8e3)
+        for x in (made, theirs)
+    )
+    assert ours_db == pytest.approx(theirs_db, abs=4)
+
+
+def test_mixed_rates_and_levels_train_as_well_as_one(small_pair, voice, held_out, tmp_path):
+    def untidy(samples, number):
+        rate = (8_000, 16_000, 44_100)[number % 3]
+        return resample(samples, RATE, rate) * (0.05 if number % 2 else 1), rate
+
+    folders = [rewritten(each, tmp_path / each.name, untidy) for each in small_pair]
+    assert remaining(pipeline.train(*folders), held_out) < remaining(voice, held_out) + 0.05
+
+
+def test_an_encoder_from_a_folder_is_needed_again(small_pair, speech, tmp_path, monkeypatch):
+    transformers = pytest.importorskip("transformers", reason="needs the extra 'neural'")
+    shape = transformers.Wav2Vec2Config(
+        hidden_size=32, num_hidden_layers=4, num_attention_heads=2, intermediate_size=32,
+        conv_dim=[8] * 7,
+    )  # fmt: skip
+    for name in ("tiny", "other"):
+        transformers.Wav2Vec2Model(shape).save_pretrained(tmp_path / name)
+    voice = pipeline.train(*small_pair, Settings(encoder=str(tmp_path / "tiny")))
+    assert str(tmp_path).encode() not in voice.to_bytes()
+
+    with pytest.raises(InputError, match=encoder.LOCATION_VARIABLE):
+        voice.convert(speech, RATE)
+    monkeypatch.setenv(encoder.LOCATION_VARIABLE, str(tmp_path / "other"))
+    with pytest.raises(InputError, match="not the encoder"):
+        voice.convert(speech, RATE)
+    monkeypatch.setenv(encoder.LOCATION_VARIABLE, str(tmp_path / "tiny"))
+    assert len(voice.convert(speech, RATE)) == len(speech)
+
+
+def test_a_missing_extra_is_named(small_pair, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(InputError, match=r"\.\[neural\]"):
+        pipeline.train(*small_pair, Settings(encoder="some/encoder"))
