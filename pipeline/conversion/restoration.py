@@ -12,9 +12,9 @@ from scipy.ndimage import gaussian_filter1d
 from pipeline.features import cepstra
 
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
-MOST_EXPANSION = 6
-# How fully each speed is restored. Slow movement also holds the drift between recordings.
-COMPLETENESS = np.array([[1], [1], [0.25]], np.float32)
+MOST_EXPANSION = 8
+# How fully each speed is restored. Expanding slow movement makes a voice less like its target.
+COMPLETENESS = np.array([[1], [0.85], [0]], np.float32)
 SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
@@ -66,7 +66,7 @@ def _by_speed(values: np.ndarray) -> np.ndarray:
 
 
 def _colour(frames: np.ndarray) -> np.ndarray:
-    """The cepstra of the mean amplitude spectrum, which is nearer to what is heard than the mean."""
+    """The cepstra of the mean amplitude spectrum: the ear does not average logarithms."""
     return cepstra.from_power(np.exp(cepstra.log_amplitudes(frames)).mean(axis=0) ** 2)
 
 

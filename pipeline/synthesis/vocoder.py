@@ -10,7 +10,7 @@ from pipeline.features.world import BREATH_HZ
 from pipeline.synthesis.harmonics import harmonics
 from pipeline.synthesis.records import Score
 
-PITCH_SMOOTHING_FRAMES = 0.6
+PITCH_SMOOTHING_FRAMES = 0.45
 WHITENING_BINS = 7
 BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
 USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
