@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.config import Controls, Settings
 from pipeline.conversion.warping import same_sentences
 from pipeline.corpus.audio import read_blocks
-from pipeline.corpus.records import UNMARKED, Corpus, Utterance
+from pipeline.corpus.records import BLAMELESS, Corpus, Utterance
 from pipeline.features import world
 from pipeline.features.pieces import pieces
 from pipeline.features.pitch import WIDEST, PitchRange
@@ -133,6 +133,6 @@ def _converted_range(voice: Voice, controls: Controls) -> PitchRange:
 
 def _held_out(corpus: Corpus) -> HeldOut:
     duration_s = round(sum(utterance.duration_s for utterance in corpus.utterances), 3)
-    faults = {each.name: each.reason for each in corpus.dropped if each.reason != UNMARKED}
+    faults = {each.name: each.reason for each in corpus.dropped if each.reason not in BLAMELESS}
     lowest_rate_hz = min(utterance.rate_hz for utterance in corpus.utterances)
     return HeldOut(len(corpus.utterances), duration_s, lowest_rate_hz, faults)

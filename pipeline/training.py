@@ -1,7 +1,7 @@
 """Training: from two corpora to a voice."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,9 @@ from pipeline.conversion.fitting import fit_function
 from pipeline.conversion.matching import match
 from pipeline.conversion.material import prepare
 from pipeline.conversion.records import Matching
+from pipeline.corpus.limits import MAX_TRAINING_HOURS
 from pipeline.corpus.reading import read_corpus
-from pipeline.corpus.records import Corpus
+from pipeline.corpus.records import SURPLUS, Corpus, Dropped
 from pipeline.features.encoder import Encoder
 from pipeline.features.extraction import extract_features, extract_timbres, find_pitch
 from pipeline.parallel import one_blas_thread
@@ -48,6 +49,7 @@ def train(src: Location, trg: Location, settings: Settings = Settings()) -> Voic
 
 def run_training(source: Corpus, target: Corpus, settings: Settings = Settings()) -> Training:
     settings = validated(settings)
+    source, target = thinned(source), thinned(target)
     random = np.random.default_rng(settings.seed)
     encoder = Encoder.at(settings.encoder) if settings.encoder else None
     with one_blas_thread():
@@ -61,6 +63,20 @@ def run_training(source: Corpus, target: Corpus, settings: Settings = Settings()
         matched = match(*materials, settings.same_names_same_text, random)
         function = fit_function(*materials, timbres, matched, settings.method, encoder, random)
     return Training(Voice(*pitches, function), *speakers, matched.matching, settings)
+
+
+def thinned(corpus: Corpus, hours: float = MAX_TRAINING_HOURS) -> Corpus:
+    """About so many hours of whole utterances, from all over the corpus. The rest are dropped."""
+    share = 3600 * hours / sum(each.duration_s for each in corpus.utterances)
+    kept, dropped, owed_s = [], list(corpus.dropped), 0.0
+    for each in corpus.utterances:
+        owed_s += share * each.duration_s
+        if owed_s > 0:
+            kept.append(each)
+            owed_s -= each.duration_s
+        else:
+            dropped.append(Dropped(each.name, each.duration_s, SURPLUS))
+    return replace(corpus, utterances=tuple(kept), dropped=tuple(dropped))
 
 
 def load_speaker(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +61,9 @@ class Voice:
         yield tail
 
     def to_bytes(self) -> bytes:
-        return storage.pack(KIND, FORMAT_VERSION, self)
+        encoder = self.function.encoder
+        function = replace(self.function, encoder=encoder.anonymous() if encoder else None)
+        return storage.pack(KIND, FORMAT_VERSION, replace(self, function=function))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the voice atomically. Another file at that path is kept unless `overwrite`."""

@@ -67,7 +67,7 @@ def fit_function(
     sample = Sample(envelopes[frames], target.audible[frames], (target.audible & voiced)[frames])
     return ConversionFunction(
         source.front,
-        encoder.anonymous() if encoder else None,
+        encoder,
         source.reduction,
         match.projection,
         mapping,

@@ -5,6 +5,7 @@ MAX_RATE_HZ = 384_000
 MAX_CHANNELS = 32
 MAX_PEAK = 100.0  # floating-point samples may pass full scale, but not by 40 dB
 MAX_FILE_HOURS = 12
+MAX_TRAINING_HOURS = 2  # of each speaker; a larger corpus is thinned, not refused
 MAX_FILES = 500_000  # of any kind, under one folder
 MAX_TEXT_FILE_BYTES = 256 << 20  # a list of transcripts, a TextGrid or a lexicon
 MAX_TRANSCRIPT_CHARACTERS = 1_000_000  # about 18 hours of speech

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-UNMARKED = "lies outside the marked sentences"  # the one reason for a drop that is no fault
+UNMARKED = "lies outside the marked sentences"
+SURPLUS = "is more than a voice needs"
+BLAMELESS = (UNMARKED, SURPLUS)  # reasons for a drop that are no fault
 
 
 class Interval(NamedTuple):

@@ -31,9 +31,9 @@ class Encoder:
         return cls(location, _model(location)[1])
 
     def anonymous(self) -> "Encoder":
-        """What a voice records: of a folder, only its own name."""
+        """What a voice records: of a folder only its own name, in a form that no hub takes."""
         path = Path(self.location)
-        return Encoder(path.name, self.fingerprint) if path.is_absolute() else self
+        return Encoder(f"./{path.name}", self.fingerprint) if path.is_absolute() else self
 
     def found(self) -> "Encoder":
         """This encoder, on the machine where a voice is used."""

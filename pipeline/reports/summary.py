@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pipeline.corpus.records import UNMARKED, Dropped, Utterance
+from pipeline.corpus.records import BLAMELESS, Dropped, Utterance
 from pipeline.features.records import Features
 from pipeline.phones.recording import recording_flags, snr_db
 from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker
@@ -41,7 +41,7 @@ class UtteranceRow(NamedTuple):
     @property
     def unusable(self) -> bool:
         """Dropped for a fault, which audio that the user left unmarked is not."""
-        return self.status == "dropped" and self.problems != UNMARKED
+        return self.status == "dropped" and self.problems not in BLAMELESS
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,7 @@ def _row(
 def _worst_first(row: UtteranceRow) -> tuple:
     """Unusable, then flagged, then the rest; without a transcript, the noisier is the worse."""
     return (
-        row.problems == UNMARKED,
+        row.problems in BLAMELESS,
         row.status != "dropped",
         row.status != "unaligned",
         not row.problems,

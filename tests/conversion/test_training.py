@@ -14,6 +14,7 @@ from pipeline.corpus.audio import resample
 from pipeline.features import encoder, world
 from pipeline.features.pitch import SEARCHED
 from pipeline.phones.text import pronounce
+from pipeline.training import thinned
 from tests.sounds import RATE, band_decibels, noise
 
 
@@ -134,6 +135,18 @@ def test_too_little_speech_is_refused_with_the_amount_needed(corpora):
         run_training(corpora[0], replace(corpora[1], utterances=corpora[1].utterances[:3]))
 
 
+def test_a_large_corpus_is_thinned_evenly_and_every_second_is_counted(corpora):
+    whole, thin = corpora[0], thinned(corpora[0], hours=20 / 3600)
+    kept_s, dropped_s, whole_s = (
+        sum(each.duration_s for each in part)
+        for part in (thin.utterances, thin.dropped, whole.utterances)
+    )
+    assert kept_s == pytest.approx(20, abs=5)
+    assert kept_s + dropped_s == pytest.approx(whole_s)
+    assert thin.utterances[-1] in whole.utterances[-5:]
+    assert thinned(whole) == whole
+
+
 def test_noise_is_no_speaker(small_pair, tmp_path):
     soundfile.write(tmp_path / "hiss.wav", noise(30), RATE)
     with pytest.raises(InputError, match="no voiced speech"):
@@ -196,7 +209,10 @@ def test_an_encoder_from_a_folder_is_needed_again(small_pair, speech, tmp_path, 
     for name in ("tiny", "other"):
         transformers.Wav2Vec2Model(shape).save_pretrained(tmp_path / name)
     voice = pipeline.train(*small_pair, Settings(encoder=str(tmp_path / "tiny")))
+    made = voice.convert(speech, RATE)
     assert str(tmp_path).encode() not in voice.to_bytes()
+    voice.save(tmp_path / "neural.voice")
+    voice = pipeline.Voice.load(tmp_path / "neural.voice")
 
     with pytest.raises(InputError, match=encoder.LOCATION_VARIABLE):
         voice.convert(speech, RATE)
@@ -204,7 +220,7 @@ def test_an_encoder_from_a_folder_is_needed_again(small_pair, speech, tmp_path, 
     with pytest.raises(InputError, match="not the encoder"):
         voice.convert(speech, RATE)
     monkeypatch.setenv(encoder.LOCATION_VARIABLE, str(tmp_path / "tiny"))
-    assert len(voice.convert(speech, RATE)) == len(speech)
+    np.testing.assert_array_equal(voice.convert(speech, RATE), made)
 
 
 def test_a_missing_extra_is_named(small_pair, monkeypatch):
