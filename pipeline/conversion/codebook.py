@@ -10,7 +10,7 @@ FEWEST_MEMBERS = 4  # so that no frame of the target can be read back
 FRAMES_PER_SEED = 4
 MOST_ENTRIES = 12_000
 ROUNDS = 2
-RETRIEVED = 2
+RETRIEVED = 4
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from pipeline.features.linear import Affine, regression
 from pipeline.features.records import Timbre
 from pipeline.parallel import parallel_map
 
-# More keeps more of the words, and less sounds more like the target.
-ARTICULATION_SHARE, FOREIGN_ARTICULATION_SHARE = 0.3, 0.5
+# Of the source's unusual articulation. More keeps more words, and less sounds more like the target.
+USUAL_SHARE, ENCODER_SHARE, FOREIGN_SHARE = 0.34, 0.2, 0.5
 TRIAL_FRAMES, TRIALS = 1_000, 30  # the stretches that calibrate the restoration
 FEWEST_HIGH_BAND_FRAMES = 1_500
 
@@ -52,8 +52,7 @@ def fit_function(
     else:
         # An entry holds its frames less what the source usually carries over to them. What is
         # unusual in the source, such as a sound that the target lacks, then survives retrieval.
-        is_foreign = source.speaker.corpus.language[:2] != target.speaker.corpus.language[:2]
-        share = FOREIGN_ARTICULATION_SHARE if is_foreign else ARTICULATION_SHARE
+        share = _articulation_share(source, target)
         articulation = share * regression(target.frames.cepstra[theirs], envelopes[theirs]).weights
         usual = regression(match.keys[1][theirs], source.frames.cepstra[ours])(match.keys[1])
         values = values_of(envelopes - usual @ articulation, voiced, log_stretch)
@@ -76,6 +75,13 @@ def fit_function(
         _fit_high_band(envelopes[usable], high_band[usable]),
         regression(envelopes[measured], breathiness_db[measured, None]),
     )
+
+
+def _articulation_share(source: Material, target: Material) -> float:
+    languages = {each.speaker.corpus.language.partition("-")[0] for each in (source, target)}
+    if len(languages) > 1:
+        return FOREIGN_SHARE
+    return ENCODER_SHARE if source.reduction else USUAL_SHARE
 
 
 def _fit_restoration(

@@ -23,8 +23,8 @@ from pipeline.phones.records import Alignment
 
 FEWEST_ALIGNED_S = 12
 SMALLEST_ALIGNED_SHARE = 0.2  # of a speaker's speech: less text does worse than none
-FREE_ROUNDS = 5
-CAUTIOUS, FINAL = 3.0, 1.3  # emphases of the space
+FREE_ROUNDS = 8
+CAUTIOUS, FINAL = 2.0, 1.3  # emphases of the space
 MOST_LABELLED_FRAMES = 100_000  # a speaker
 
 

@@ -12,9 +12,9 @@ from scipy.ndimage import gaussian_filter1d
 from pipeline.features import cepstra
 
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
-MOST_EXPANSION = 8
+MOST_EXPANSION = 10
 # How fully each speed is restored. Expanding slow movement makes a voice less like its target.
-COMPLETENESS = np.array([[1], [0.85], [0]], np.float32)
+COMPLETENESS = np.array([[1], [0.95], [0]], np.float32)
 SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-STEP_WEIGHT = 1.5  # the precision of a predicted step, over that of a predicted position
+STEP_WEIGHT = 3.0  # the precision of a predicted step, over that of a predicted position
 
 
 class Trajectory(NamedTuple):
