@@ -96,7 +96,7 @@ class Voice:
         power = mfcc.power_spectra(np.random.default_rng(0).normal(0, 0.1, 800))
         encoded = np.zeros((len(power), len(reduction.bias) if reduction else 0), np.float32)
         with np.errstate(over="raise", invalid="raise"):
-            predicted = self.function.predict(power, encoded, ANALYSIS_RATE_HZ)
+            predicted = self.function.predict(power, encoded, ANALYSIS_RATE_HZ, np.ones(len(power)))
         shapes = [each.shape for each in vars(predicted).values()]
         if list(map(len, shapes)) != [2, 2, 1, 1, 1] or {s[0] for s in shapes} != {len(power)}:
             raise ValueError("impossible shapes")
@@ -106,7 +106,7 @@ class Voice:
             return samples
         low = world.low_band(samples, rate_hz)
         f0_hz = world.track_pitch(low, self.source_pitch)
-        predicted = self.function(low, rate_hz)
+        predicted = self.function(low, rate_hz, f0_hz > 0)
         speech = speech_share(low, f0_hz, self.source_pitch)
         voiced = prosody.convert_voicing(f0_hz, predicted.voicing) & (speech > 0.5)
         envelopes = predicted.cepstra

@@ -41,9 +41,9 @@ class Front:
         return self.to_cepstra(np.logaddexp(bands, self.band_means - FLOOR_DB * _NATS_PER_DB))
 
 
-def relative_bands(mfccs: np.ndarray, speech_level_db: float) -> np.ndarray:
+def relative_bands(mfccs: np.ndarray, speech_level_db: np.ndarray | float) -> np.ndarray:
     """(frames, BANDS) log mel energies, relative to the level of the recording's speech."""
-    return mfcc.log_bands(mfccs) - np.float32(speech_level_db) * _NATS_PER_DB
+    return mfcc.log_bands(mfccs) - np.asarray(speech_level_db, np.float32) * _NATS_PER_DB
 
 
 @dataclass(frozen=True)

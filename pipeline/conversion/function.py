@@ -11,6 +11,7 @@ from pipeline.conversion.restoration import Restoration
 from pipeline.conversion.space import Projection, keys_of
 from pipeline.conversion.trajectory import trajectory_of
 from pipeline.features import cepstra, mfcc
+from pipeline.features.activity import softness_db
 from pipeline.features.encoder import Encoder
 from pipeline.features.linear import Affine
 
@@ -38,18 +39,22 @@ class ConversionFunction:
     high_band: Affine  # of cepstra
     breathiness: Affine  # of cepstra
 
-    def __call__(self, low: np.ndarray, rate_hz: int) -> Prediction:
+    def __call__(self, low: np.ndarray, rate_hz: int, voiced: np.ndarray) -> Prediction:
         """From the band below 8 kHz of a recording that had this rate."""
         power = mfcc.power_spectra(low)
         encoded = np.empty((len(power), 0), np.float32)
         if self.encoder and self.reduction:
             encoded = self.reduction(self.encoder.found()(low))
-        return self.predict(power, encoded, rate_hz)
+        return self.predict(power, encoded, rate_hz, voiced)
 
-    def predict(self, power: np.ndarray, encoded: np.ndarray, rate_hz: int) -> Prediction:
+    def predict(
+        self, power: np.ndarray, encoded: np.ndarray, rate_hz: int, voiced: np.ndarray
+    ) -> Prediction:
         levels_db = mfcc.level_db(power)
-        speech_db = mfcc.speech_level_db(levels_db)
-        frames = Frames(self.front(relative_bands(mfcc.mfcc(power), speech_db), rate_hz), encoded)
+        speech_db = mfcc.speech_level_db(levels_db) + softness_db(levels_db, voiced)
+        frames = Frames(
+            self.front(relative_bands(mfcc.mfcc(power), speech_db[:, None]), rate_hz), encoded
+        )
         values = self.mapping(keys_of(frames, self.projection))
         trajectory = trajectory_of(values, frames.cepstra @ self.articulation)
         envelopes = self.restoration(trajectory.cepstra, levels_db - speech_db)

@@ -21,8 +21,9 @@ from pipeline.features import mfcc
 from pipeline.features.linear import Affine, principal_axes
 from pipeline.phones.records import Alignment
 
+SIDES = "source", "target"
 FEWEST_ALIGNED_S = 12
-SMALLEST_ALIGNED_SHARE = 0.2  # of a speaker's speech: less text does worse than none
+SMALLEST_ALIGNED_SHARE = 0.2  # of a speaker's speech
 FREE_ROUNDS = 8
 CAUTIOUS, FINAL = 2.0, 1.3  # emphases of the space
 MOST_LABELLED_FRAMES = 100_000  # a speaker
@@ -138,9 +139,11 @@ def _route(both: list[Material], has_text: list[bool], sentence_count: int) -> s
         if bare := sum(score is None for m in both for score in m.speaker.scores):
             route += f", and {bare} recording(s) without one by their sound"
     else:
-        who = ("both speakers have", "the source has", "the target has")[
-            has_text[1] + 2 * has_text[0]
-        ]
+        who = f"the {SIDES[has_text[0]]} has" if any(has_text) else "both speakers have"
         route = f"Matched the speakers by shared acoustic units, as {who} little or no aligned text"
-    warped = f" Time-warped {sentence_count} sentence(s) that both read." if sentence_count else ""
-    return f"{route}.{warped}"
+    if sentence_count:
+        route += f". Time-warped {sentence_count} sentence(s) that both read"
+    for side, material in zip(SIDES, both, strict=True):
+        if (material.excluded & material.trusted).any():
+            route += f". Most of the {side}'s text does not fit, so all of its sound was used"
+    return f"{route}."

@@ -1,8 +1,8 @@
-"""Telling speech from what is better left as it is: music, breaths and room noise."""
+"""Where a recording holds speech, as against music, breaths and room noise, and how loud."""
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from pipeline.features.pitch import RATE_HZ, STEPS_PER_OCTAVE, SpeakerPitch, periodicity, windows
 
@@ -14,6 +14,8 @@ STEADINESS = (0.5, 0.65)  # from speech to music
 VOICE_PERIODICITY = (0.6, 0.75)  # from several notes at once to a held vowel
 VOICE_OCTAVES = (-0.5, 1.0)  # about the speaker's median
 FADE_FRAMES = 4
+PASSAGE_FRAMES = 80
+SOFTNESS_DB = ([-30, -14, -7], [-26, -10, 0])  # by how far a passage's peak is under the loudest
 
 
 def speech_share(low: np.ndarray, f0_hz: np.ndarray, speaker: SpeakerPitch) -> np.ndarray:
@@ -27,6 +29,16 @@ def speech_share(low: np.ndarray, f0_hz: np.ndarray, speaker: SpeakerPitch) -> n
         one_voice = _local_ratio(weights * periodic.max(axis=1), weights)
         share *= 1 - music * (1 - _ramp(one_voice, VOICE_PERIODICITY))
     return gaussian_filter1d(share, FADE_FRAMES).astype(np.float32)
+
+
+def softness_db(levels_db: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """(frames,) negative in a passage that is softer than the ordinary rise and fall of speech."""
+    frames = np.flatnonzero(voiced)
+    if not len(frames):
+        return np.zeros_like(levels_db)
+    peaks_db = maximum_filter1d(levels_db, PASSAGE_FRAMES)[frames] - levels_db[frames].max()
+    softness = np.interp(np.arange(len(levels_db)), frames, np.interp(peaks_db, *SOFTNESS_DB))
+    return gaussian_filter1d(softness, FADE_FRAMES).astype(np.float32)
 
 
 def steadiness(low: np.ndarray) -> np.ndarray:

@@ -43,6 +43,13 @@ def test_a_quiet_input_gives_the_same_output_as_quietly(voice, speech):
     assert decibels(32 * quiet - loud) < decibels(loud) - 20
 
 
+def test_a_soft_sentence_among_loud_ones_stays_soft(voice, held_out):
+    first, second, third = held_out[0]
+    sound, edges = np.concatenate([first, second / 10, third]), np.cumsum([len(first), len(second)])
+    ours, theirs = (np.split(x, edges) for x in (voice.convert(sound, RATE), sound))
+    assert np.ptp([decibels(a) - decibels(b) for a, b in zip(ours, theirs, strict=True)]) < 4
+
+
 def test_full_scale_speech_is_not_clipped(voice, speech):
     made = voice.convert(np.clip(3 * speech / np.abs(speech).max(), -0.99, 0.99), RATE)
     assert 0.9 < np.abs(made).max() < 0.99
