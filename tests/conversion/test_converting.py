@@ -103,9 +103,17 @@ def room(_):
     return scipy.signal.lfilter([1], [1, -0.9], noise(3, level=0.001))
 
 
-@pytest.mark.parametrize("make", [whisper, breath, room])
+def laugh(_):
+    """Breathy bursts, five a second, each with a moment of falling voice."""
+    burst = np.append(
+        breath(_)[::8], vowel(np.linspace(220, 170, 1_200), 0.075) * np.hanning(1_200)
+    )
+    return np.tile(burst, 6)
+
+
+@pytest.mark.parametrize("make", [whisper, breath, room, laugh])
 @pytest.mark.parametrize("after_speech", [False, True])
-def test_unvoiced_sound_gains_no_voicing_and_keeps_its_level(voice, speech, make, after_speech):
+def test_other_sound_gains_no_voicing_and_keeps_its_level(voice, speech, make, after_speech):
     sound, lead = make(speech), speech[: len(speech) * after_speech]
     made = voice.convert(np.concatenate([lead, sound]), RATE)[len(lead) :]
     assert len(pitch_hz(made)) <= len(pitch_hz(sound)) + 0.03 * len(levels_db(sound))

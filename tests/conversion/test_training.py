@@ -10,7 +10,7 @@ import soundfile
 import pipeline
 from pipeline import Controls, InputError, Reading, Settings, read_corpus, run_training
 from pipeline.conversion.warping import warp
-from pipeline.corpus.audio import resample
+from pipeline.corpus.audio import read_samples, resample
 from pipeline.features import encoder, world
 from pipeline.features.pitch import SEARCHED
 from pipeline.phones.text import pronounce
@@ -145,6 +145,12 @@ def test_a_large_corpus_is_thinned_evenly_and_every_second_is_counted(corpora):
     assert kept_s + dropped_s == pytest.approx(whole_s)
     assert thin.utterances[-1] in whole.utterances[-5:]
     assert thinned(whole) == whole
+
+
+def test_one_long_file_without_text_is_a_target(corpora, held_out, tmp_path):
+    whole = np.concatenate([read_samples(each) for each in corpora[1].utterances])
+    soundfile.write(tmp_path / "long.flac", whole, corpora[1].utterances[0].rate_hz)
+    assert remaining(pipeline.train(corpora[0].root, tmp_path / "long.flac"), held_out) < 0.85
 
 
 def test_noise_is_no_speaker(small_pair, tmp_path):
