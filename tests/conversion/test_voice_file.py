@@ -19,6 +19,18 @@ def test_a_voice_survives_its_file_and_holds_no_path_or_text(voice, small_voice,
         assert sentence[:15].encode() not in content
 
 
+def test_the_format_keeps_its_arrays(small_voice):
+    """Renaming a field changes the format: raise its version, and migrate the saved voices."""
+    names = """
+        articulation breathiness/bias breathiness/weights front/band_covariance front/band_means
+        front/to_cepstra/bias front/to_cepstra/weights high_band/bias high_band/weights
+        mapping/keys mapping/values projection/hidden/bias projection/hidden/weights
+        projection/to_key/bias projection/to_key/weights restoration/levels_db
+        restoration/offsets restoration/scales restoration/target_levels_db
+    """
+    assert set(archive.unpack(small_voice, KIND, 1)[1]) == {f"/function/{n}" for n in names.split()}
+
+
 def test_saving_keeps_another_file(voice, tmp_path):
     path = tmp_path / "my.voice"
     path.write_text("mine")
