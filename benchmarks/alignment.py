@@ -19,13 +19,11 @@ import soundfile
 from pipeline.clock import FRAMES_PER_S
 from pipeline.config import Reading
 from pipeline.corpus.audio import read_samples
-from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Utterance
-from pipeline.features.extraction import extract_features
 from pipeline.phones.aligner import align_speaker
 from pipeline.phones.records import Alignment, Speaker, Word
-from pipeline.phones.text import pronounce
 from pipeline.reports.textgrids import textgrid_files
+from pipeline.training import load_speaker
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 LANGUAGES = {
@@ -45,14 +43,8 @@ TOLERANCE_S = 0.1
 Text = tuple[Word, ...]
 
 
-def aligned(folder: Path, language: str = "en-us") -> Speaker:
-    reading = Reading(language=language)
-    corpus = read_corpus(folder, reading)
-    return align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus))
-
-
 def shared_speaker(name: str) -> Speaker:
-    return aligned(SHARED / "corpora" / name / "train", LANGUAGES[name])
+    return load_speaker(SHARED / "corpora" / name / "train", Reading(language=LANGUAGES[name]))
 
 
 def boundary_scores(speaker: Speaker, labels: Path) -> str:
@@ -129,7 +121,7 @@ def agreeing_words(
     """
     clips = speaker.corpus.utterances
     write_joined(folder / "long.wav", [clips[i] for i in spoken], [clips[i] for i in written])
-    joined = aligned(folder, speaker.corpus.language)
+    joined = load_speaker(folder, Reading(language=speaker.corpus.language))
     offsets_s = np.cumsum([0, *(clips[i].duration_s for i in spoken)])[:-1]
     if spoken != written:
         offset_by_clip = dict(zip(spoken, offsets_s, strict=True))

@@ -34,7 +34,6 @@ class Training:
     source: Speaker
     target: Speaker
     matching: Matching
-    settings: Settings
 
 
 def train(src: Location, trg: Location, settings: Settings = Settings()) -> Voice:
@@ -62,7 +61,7 @@ def run_training(source: Corpus, target: Corpus, settings: Settings = Settings()
         timbres = extract_timbres(target, pitches[1])
         matched = match(*materials, settings.same_names_same_text, random)
         function = fit_function(*materials, timbres, matched, settings.method, encoder, random)
-    return Training(Voice(*pitches, function), *speakers, matched.matching, settings)
+    return Training(Voice(*pitches, function), *speakers, matched.matching)
 
 
 def thinned(corpus: Corpus, hours: float = MAX_TRAINING_HOURS) -> Corpus:

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from benchmarks.alignment import aligned
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import mfcc
 from pipeline.features.records import Features
 from pipeline.phones.aligner import align_speaker
 from pipeline.phones.records import PAUSE, Word
+from pipeline.training import load_speaker
 
 RATE_HZ = 16_000
 # Each built phone is noise with these resonances in Hz, at this level in dB.
@@ -84,4 +84,4 @@ def built():
 
 @pytest.fixture(scope="session")
 def john(demo):
-    return aligned(demo / "john" / "train")
+    return load_speaker(demo / "john" / "train")

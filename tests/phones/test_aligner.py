@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 import hmmabn
-from benchmarks.alignment import aligned, boundary_scores, flagged
+from benchmarks.alignment import boundary_scores, flagged
 from pipeline.clock import edges_to_seconds
 from pipeline.corpus.records import Interval
 from pipeline.parallel import one_blas_thread
 from pipeline.phones import aligner, estimation, scoring
 from pipeline.phones.aligner import align_speaker, utterance_hmm
 from pipeline.phones.records import PAUSE
+from pipeline.training import load_speaker
 
 
 def offsets_ms(clips, alignments):
@@ -39,7 +40,7 @@ def test_known_boundaries_are_found_without_an_offset(built, seed):
 
 
 def test_boundaries_agree_with_the_reference_labels(shared):
-    speaker = aligned(shared / "corpora/arctic/slt/train")
+    speaker = load_speaker(shared / "corpora/arctic/slt/train")
     scores = json.loads(boundary_scores(speaker, shared / "corpora/labels/slt"))
     assert scores["f1_shifted"] >= 0.90
     assert abs(scores["shift_ms"]) <= 20

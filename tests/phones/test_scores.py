@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.alignment import aligned, excluded_frames, flagged, spoil, worst
+from benchmarks.alignment import excluded_frames, flagged, spoil, worst
 from pipeline.features.records import Features
 from pipeline.phones import recording, scoring
 from pipeline.phones.aligner import align_speaker
 from pipeline.phones.records import PAUSE
+from pipeline.training import load_speaker
 
 
 def every(speaker, field):
@@ -56,7 +57,7 @@ def test_a_corpus_of_wrong_texts_is_not_its_own_standard(john):
 
 
 def test_spoiled_transcripts_of_real_speech_rank_worst(shared):
-    clean = aligned(shared / "corpora/arctic/bdl/train")
+    clean = load_speaker(shared / "corpora/arctic/bdl/train")
     assert len(flagged(clean)) <= 3
     texts, spoilt = spoil(clean.words, seed=0)
     assert len(spoilt & worst(align_speaker(clean.corpus, texts, clean.features), 15)) >= 9
