@@ -16,13 +16,14 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from pipeline.audio.files import read_samples
 from pipeline.clock import FRAMES_PER_S
 from pipeline.config import Reading
-from pipeline.corpus.audio import read_samples
 from pipeline.corpus.records import Utterance
 from pipeline.phones.aligner import align_speaker
-from pipeline.phones.records import Alignment, Speaker, Word
+from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports.textgrids import textgrid_files
+from pipeline.text.records import Word
 from pipeline.training import load_speaker
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

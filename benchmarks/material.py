@@ -7,8 +7,8 @@ from pathlib import Path
 import soundfile
 
 from benchmarks.measuring import Bench
+from pipeline.audio.files import read_blocks
 from pipeline.config import Reading
-from pipeline.corpus.audio import read_blocks
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Utterance
 

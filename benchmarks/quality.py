@@ -20,12 +20,12 @@ import numpy as np
 import soundfile
 
 from benchmarks.alignment import LANGUAGES, SHARED, spoil
+from pipeline.audio.files import read_samples
 from pipeline.config import Controls, Reading, Settings, load_settings
-from pipeline.corpus.audio import open_utterance, read_samples
-from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.reading import open_utterance, read_corpus
 from pipeline.corpus.records import Corpus
 from pipeline.features.world import pyworld
-from pipeline.phones.text import pronounce
+from pipeline.text.pronouncing import pronounce
 from pipeline.training import run_training
 from pipeline.voice import Voice
 

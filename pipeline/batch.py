@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.audio import files as audio
 from pipeline.config import Controls, validated
-from pipeline.corpus import audio, discovery
+from pipeline.corpus import discovery
 from pipeline.errors import InputError
 from pipeline.outputs import DISK_FULL, OutputFolder, digest, digest_file
 from pipeline.parallel import parallel_map
@@ -109,10 +110,10 @@ def _convert(
     name, path, recipe = job
     voice = _load_voice(voice_path, voice_digest)
     try:
-        utterance = audio.open_utterance(path, name)
+        recording = audio.open_recording(path)
         with OutputFolder(folder).writing(name, recipe) as temporary:
-            blocks = voice.convert_blocks(audio.read_blocks(utterance), utterance.rate_hz, controls)
-            audio.write_converted(temporary, blocks, utterance, NOTE)
+            blocks = voice.convert_blocks(audio.read_blocks(recording), recording.rate_hz, controls)
+            audio.write_converted(temporary, blocks, recording, NOTE)
     except audio.UnusableAudio as error:
         return Outcome(name, failure=str(error))
     except InputError:  # of the voice, such as its missing encoder
@@ -121,4 +122,4 @@ def _convert(
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise  # a full disk would fail every file that is left
         return Outcome(name, failure=f"{path}: {type(error).__name__}: {error}")
-    return Outcome(name, utterance.duration_s)
+    return Outcome(name, recording.duration_s)

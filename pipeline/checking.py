@@ -9,9 +9,9 @@ from pathlib import Path
 from pipeline.config import Reading
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Corpus
-from pipeline.phones.coverage import RARE_BELOW, Coverage, count_phones, phone_coverage
-from pipeline.phones.records import Word
-from pipeline.phones.text import pronounce
+from pipeline.text.coverage import RARE_BELOW, Coverage, count_phones, phone_coverage
+from pipeline.text.pronouncing import pronounce
+from pipeline.text.records import Word
 
 Sentences = Sequence[tuple[Word, ...] | None]
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.audio.files import read_blocks
 from pipeline.config import Controls, Settings
 from pipeline.conversion.warping import same_sentences
-from pipeline.corpus.audio import read_blocks
 from pipeline.corpus.records import BLAMELESS, Corpus, Utterance
 from pipeline.features import world
 from pipeline.features.pieces import pieces

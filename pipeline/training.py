@@ -11,16 +11,16 @@ from pipeline.conversion.fitting import fit_function
 from pipeline.conversion.matching import match
 from pipeline.conversion.material import prepare
 from pipeline.conversion.records import Matching
-from pipeline.corpus.limits import MAX_TRAINING_HOURS
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import SURPLUS, Corpus, Dropped
 from pipeline.features.encoder import Encoder
 from pipeline.features.extraction import extract_features, extract_timbres, find_pitch
+from pipeline.limits import MAX_TRAINING_HOURS
 from pipeline.parallel import one_blas_thread
 from pipeline.phones.aligner import align_speaker
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.records import Speaker
-from pipeline.phones.text import pronounce
+from pipeline.text.pronouncing import pronounce
 from pipeline.voice import Voice
 
 Location = str | os.PathLike[str]

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline import storage
+from pipeline.audio.files import live_channels
 from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.config import Controls, validated
 from pipeline.conversion import prosody
 from pipeline.conversion.function import ConversionFunction
-from pipeline.corpus.audio import live_channels
-from pipeline.corpus.limits import MAX_CHANNELS, MAX_PEAK, MAX_RATE_HZ, MIN_RATE_HZ
 from pipeline.errors import InputError
 from pipeline.features import mfcc, world
 from pipeline.features.activity import speech_share
 from pipeline.features.pieces import pieces
 from pipeline.features.pitch import WIDEST, SpeakerPitch
+from pipeline.limits import MAX_CHANNELS, MAX_PEAK, MAX_RATE_HZ, MIN_RATE_HZ
 from pipeline.outputs import write_atomically
 from pipeline.parallel import one_blas_thread
 from pipeline.synthesis.records import Score

@@ -8,8 +8,8 @@ from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder, digest, digest_file
 from pipeline.phones.models import PhoneModels
-from pipeline.phones.text import pronounce
 from pipeline.reports.alignment import alignment_files, alignment_names, describe_alignment
+from pipeline.text.pronouncing import pronounce
 from pipeline.training import prepare_speaker
 
 MODELS_NAME = "phones.model"

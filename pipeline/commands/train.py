@@ -9,8 +9,8 @@ from pipeline.config import Reading, Settings
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder, digest
-from pipeline.phones.text import pronounce
 from pipeline.reports.training import describe_training, training_files
+from pipeline.text.pronouncing import pronounce
 from pipeline.training import run_training
 
 

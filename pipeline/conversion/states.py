@@ -6,8 +6,9 @@ import numpy as np
 
 from pipeline.clock import FRAMES_PER_S
 from pipeline.conversion.material import Material
-from pipeline.phones.articulation import phone_distances
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE
+from pipeline.phones.records import STATES_PER_PHONE
+from pipeline.text.articulation import phone_distances
+from pipeline.text.records import PAUSE
 
 UNKNOWN = -1
 FEWEST_FRAMES = 12  # of a phone, for the other speaker's to be matched with it

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from pipeline.corpus.records import Corpus, Utterance
-from pipeline.phones.text import sentence_key
+from pipeline.text.pronouncing import sentence_key
 
 MAX_WARP_FRAMES = 1500  # the cost table grows with its square
 

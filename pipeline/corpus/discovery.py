@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from pipeline.corpus import containers, limits
+from pipeline import limits
+from pipeline.audio import containers
 from pipeline.errors import InputError
 
 AUDIO_SUFFIXES = containers.SUFFIXES | {

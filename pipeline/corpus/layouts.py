@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline import limits
 from pipeline.config import Reading
-from pipeline.corpus import limits
 from pipeline.corpus.index import AudioIndex
 from pipeline.corpus.records import Transcript
 from pipeline.corpus.tables import parse_list

@@ -3,8 +3,8 @@
 import dataclasses
 from pathlib import Path
 
+from pipeline.audio.files import UnusableAudio, open_recording
 from pipeline.config import Reading
-from pipeline.corpus.audio import UnusableAudio, open_utterance
 from pipeline.corpus.discovery import list_files, name_audio, normalised
 from pipeline.corpus.layouts import Texts, find_texts
 from pipeline.corpus.records import UNMARKED, Corpus, Dropped, Utterance
@@ -55,6 +55,10 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
         tuple(dict.fromkeys(texts.without_audio)),
         _text_sources(texts, list(chosen)),
     )
+
+
+def open_utterance(path: Path, name: str) -> Utterance:
+    return Utterance(**vars(open_recording(path)), name=name)
 
 
 def _without_our_outputs(root: Path, files: list[Path]) -> list[Path]:

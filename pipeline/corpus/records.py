@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from pipeline.audio.records import Recording
+
 UNMARKED = "lies outside the marked sentences"
 SURPLUS = "is more than a voice needs"
 BLAMELESS = (UNMARKED, SURPLUS)  # reasons for a drop that are no fault
@@ -15,27 +17,14 @@ class Interval(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
-class Utterance:
-    """A readable audio file of any length, or the span of one that a TextGrid marks."""
+@dataclass(frozen=True, kw_only=True)
+class Utterance(Recording):
+    """A recording, or the span of one that a TextGrid marks, with what is said in it."""
 
     name: str  # unique in its corpus: the path within it, without the suffix where that is enough
-    path: Path
-    digest: str  # of the file's content
-    rate_hz: int
-    sample_count: int  # of the span
-    first_sample: int = 0
     text: str | None = None
     given_phones: tuple[Interval, ...] | None = None  # the user's alignment, timed within the span
     given_words: tuple[Interval, ...] | None = None
-    file_sample_count: int = 0  # of the whole file
-    channels: tuple[int, ...] = (0,)  # those that are averaged to mono
-    subtype: str = "PCM_16"  # the sample format, as soundfile names it
-    peak: float = 1.0  # of the whole file; 1 is full scale
-
-    @property
-    def duration_s(self) -> float:
-        return self.sample_count / self.rate_hz
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from pipeline.corpus import limits
+from pipeline import limits
 
 Cells = list[str]
 IsRecording = Callable[[str], bool]

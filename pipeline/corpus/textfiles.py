@@ -7,7 +7,7 @@ from pathlib import Path
 
 import webencodings
 
-from pipeline.corpus import limits
+from pipeline import limits
 from pipeline.errors import InputError
 
 

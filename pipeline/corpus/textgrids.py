@@ -8,8 +8,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.audio.files import cut
 from pipeline.corpus import arpabet
-from pipeline.corpus.audio import cut
 from pipeline.corpus.records import Interval, Utterance
 from pipeline.errors import InputError
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from pipeline.audio.files import cut, read_blocks, read_samples
 from pipeline.cache import Arrays, cached
-from pipeline.corpus.audio import cut, read_blocks, read_samples
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
 from pipeline.features import mfcc, spectra, world

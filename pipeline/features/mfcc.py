@@ -14,8 +14,15 @@ FFT_SIZE = 512
 FLOOR = 1e-12
 AUDIBLE_RANGE_DB = 30
 USABLE_SHARE = 0.925  # of the band below half the rate: resamplers roll off above it
-_CORNERS_HZ = 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7400 / 700), BANDS + 2))
-CENTRES_HZ = _CORNERS_HZ[1:-1]
+BINS_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
+
+
+def corners_hz(bands: int = BANDS) -> np.ndarray:
+    """(bands + 2,) evenly spaced on the HTK mel scale."""
+    return 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7400 / 700), bands + 2))
+
+
+CENTRES_HZ = corners_hz()[1:-1]
 
 
 def power_spectra(samples: np.ndarray) -> np.ndarray:
@@ -28,10 +35,10 @@ def power_spectra(samples: np.ndarray) -> np.ndarray:
 
 
 @cache
-def mel_bank() -> np.ndarray:
-    """(bins, bands) triangles, evenly spaced on the HTK mel scale."""
-    bins_hz = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
-    triangles = [np.interp(bins_hz, _CORNERS_HZ[k : k + 3], [0, 1, 0]) for k in range(BANDS)]
+def mel_bank(bands: int = BANDS) -> np.ndarray:
+    """(bins, bands) triangles."""
+    corners = corners_hz(bands)
+    triangles = [np.interp(BINS_HZ, corners[k : k + 3], [0, 1, 0]) for k in range(bands)]
     return np.stack(triangles, axis=1).astype(np.float32)
 
 
@@ -50,7 +57,7 @@ def level_db(power: np.ndarray) -> np.ndarray:
 
 def bands_heard(rate_hz: int) -> int:
     """How many of the mel bands a recording at this rate fills."""
-    return int(np.count_nonzero(_CORNERS_HZ[2:] <= USABLE_SHARE * rate_hz / 2 + 1))
+    return int(np.count_nonzero(corners_hz()[2:] <= USABLE_SHARE * rate_hz / 2 + 1))
 
 
 def speech_level_db(levels_db: np.ndarray) -> float:

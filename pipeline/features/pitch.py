@@ -13,8 +13,8 @@ from scipy.ndimage import maximum_filter1d
 
 from hmmabn.graph import Graph
 from hmmabn.inference import viterbi
+from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count
-from pipeline.corpus.audio import resample
 
 RATE_HZ = 4_000
 STEPS_PER_OCTAVE = 48

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count, frame_times_s
-from pipeline.corpus.audio import resample
 from pipeline.features import cepstra, spectra
 from pipeline.features.pitch import PitchRange, rough_pitch
 

@@ -1,1 +1,1 @@
-"""Text becomes phones, and phone HMMs align them with the speech."""
+"""Phone HMMs, alignments and their scores."""

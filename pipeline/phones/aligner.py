@@ -30,7 +30,8 @@ from pipeline.phones.pieces import (
     into_chunks,
     join,
 )
-from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker, Word
+from pipeline.phones.records import Alignment, Scores, Speaker
+from pipeline.text.records import PAUSE, Word
 
 SILENT_DB = -90
 FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut all of them

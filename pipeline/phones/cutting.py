@@ -14,8 +14,9 @@ from pipeline.parallel import with_progress
 from pipeline.phones.lattice import build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import admit_unknown_sounds
-from pipeline.phones.records import STATES_PER_PHONE, Alignment, Word
+from pipeline.phones.records import STATES_PER_PHONE, Alignment
 from pipeline.phones.seeds import seed_table
+from pipeline.text.records import Word
 
 WINDOW_FRAMES = 2400
 PIECE_FRAMES = 800, 1600  # the rest of a window is there to confirm the path up to the cut

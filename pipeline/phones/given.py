@@ -8,7 +8,8 @@ import numpy as np
 from pipeline.clock import seconds_to_edges
 from pipeline.corpus.records import Utterance
 from pipeline.phones.lattice import even_positions
-from pipeline.phones.records import PAUSE, Alignment
+from pipeline.phones.records import Alignment
+from pipeline.text.records import PAUSE
 
 
 def given_alignment(utterance: Utterance, frame_count: int) -> Alignment:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hmmabn.graph import Graph
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment, Word
+from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.text.records import PAUSE, Word
 
 STAY = 0.65  # every state's self-loop: learning it for each state gave worse boundaries
 PAUSE_AT_BREAK = 0.5

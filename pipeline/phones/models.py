@@ -11,9 +11,10 @@ import numpy as np
 from hmmabn.mixture import Mixtures, Moments, Prior
 from pipeline import archive
 from pipeline.errors import InputError
-from pipeline.phones.articulation import phone_distances
 from pipeline.phones.observations import DIMENSIONS
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Norms
+from pipeline.phones.records import STATES_PER_PHONE, Norms
+from pipeline.text.articulation import phone_distances
+from pipeline.text.records import PAUSE
 
 KIND, VERSION = "phone models", 1
 BACK_OFF_FRAMES = 3  # the weight of similar phones in a state's estimate

@@ -9,7 +9,8 @@ import numpy as np
 from hmmabn.inference import viterbi
 from pipeline.phones.evidence import Evidence
 from pipeline.phones.lattice import Lattice
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment
+from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.text.records import PAUSE
 
 LONGEST_PIECE_FRAMES = 4000
 CHUNK_FRAMES = 3000

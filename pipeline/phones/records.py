@@ -1,4 +1,4 @@
-"""Words, alignments and their scores."""
+"""Alignments and their scores."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,20 +7,12 @@ import numpy as np
 
 from pipeline.corpus.records import Corpus
 from pipeline.features.records import Features
+from pipeline.text.records import Word
 
 if TYPE_CHECKING:
     from pipeline.phones.models import PhoneModels
 
-PAUSE = ""
 STATES_PER_PHONE = 3
-
-
-@dataclass(frozen=True)
-class Word:
-    text: str
-    pronunciations: tuple[tuple[str, ...], ...]  # IPA phones without stress; the likeliest first
-    guessed: bool = False  # spelt out or expanded by rule, so worth showing to the user
-    break_after: bool = False  # punctuation follows
 
 
 @dataclass(frozen=True)

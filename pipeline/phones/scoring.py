@@ -8,7 +8,8 @@ import numpy as np
 from pipeline.features.records import Features
 from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
 from pipeline.phones.recording import noise_and_speech_db, recording_flags, snr_db
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE, Alignment, Norms, Scores, Usual
+from pipeline.phones.records import STATES_PER_PHONE, Alignment, Norms, Scores, Usual
+from pipeline.text.records import PAUSE
 
 WRONG_TEXT = "transcript does not match the speech"
 WRONG_WORDS = "words do not match the speech"

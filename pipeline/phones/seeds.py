@@ -5,9 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from pipeline.features.mfcc import log_bands
-from pipeline.phones.articulation import phone_distances
 from pipeline.phones.observations import CEPSTRA
-from pipeline.phones.records import PAUSE, STATES_PER_PHONE
+from pipeline.phones.records import STATES_PER_PHONE
+from pipeline.text.articulation import phone_distances
+from pipeline.text.records import PAUSE
 
 # Mel bands of about 100-350 Hz (voicing), 450-3000 Hz (formants) and 4-7 kHz (friction).
 _BANDS = slice(1, 5), slice(7, 26), slice(31, None)

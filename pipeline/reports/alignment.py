@@ -1,7 +1,6 @@
 """What `hmmvc align` writes and prints."""
 
 from pipeline.corpus.records import Corpus
-from pipeline.phones.coverage import phone_coverage
 from pipeline.phones.records import Speaker
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
@@ -9,6 +8,7 @@ from pipeline.reports.formats import counted, html_bytes, json_bytes, some_of
 from pipeline.reports.speaker import TABLES, speaker_files, speaker_json, speaker_view
 from pipeline.reports.summary import Summary, describe_totals, summarise
 from pipeline.reports.textgrids import textgrid_names
+from pipeline.text.coverage import phone_coverage
 
 _HEADLINES = {
     "good": "The transcripts fit the recordings.",

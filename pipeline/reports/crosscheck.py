@@ -8,14 +8,14 @@ import numpy as np
 from hmmabn.graph import Graph
 from hmmabn.interop import cross_check
 from hmmabn.mixture import Mixtures
+from pipeline.audio.files import cut
 from pipeline.config import Reading
-from pipeline.corpus.audio import cut
 from pipeline.corpus.records import Corpus
 from pipeline.features.extraction import extract_features
 from pipeline.phones.aligner import align_speaker, utterance_hmm
 from pipeline.phones.observations import observe
-from pipeline.phones.text import pronounce
 from pipeline.reports.records import LikelihoodCheck
+from pipeline.text.pronouncing import pronounce
 
 SAMPLE_SIZE = 3
 TRAINING_UTTERANCES = 40

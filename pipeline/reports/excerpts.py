@@ -11,8 +11,9 @@ import scipy.fft
 import soundfile
 from PIL import Image
 
+from pipeline.audio.files import read_samples
+from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, edges_to_seconds
-from pipeline.corpus.audio import read_samples, resample
 from pipeline.corpus.records import Utterance
 from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.reports.rows import PhoneRow, segment_rows, word_spans

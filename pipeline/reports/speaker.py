@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline.phones.records import PAUSE, Alignment, Speaker
+from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports.excerpts import Excerpt, make_excerpts
 from pipeline.reports.formats import csv_bytes
 from pipeline.reports.rows import (
@@ -17,6 +17,7 @@ from pipeline.reports.rows import (
 )
 from pipeline.reports.summary import Summary, UtteranceRow
 from pipeline.reports.textgrids import textgrid_files
+from pipeline.text.records import PAUSE
 
 TABLES = {
     "utterances.csv": UtteranceRow._fields,

@@ -9,10 +9,11 @@ import numpy as np
 from pipeline.corpus.records import BLAMELESS, Dropped, Utterance
 from pipeline.features.records import Features
 from pipeline.phones.recording import recording_flags, snr_db
-from pipeline.phones.records import PAUSE, Alignment, Scores, Speaker
+from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.phones.scoring import OUTLYING_DURATION_Z
 from pipeline.reports.formats import counted, duration
 from pipeline.reports.rows import Stretch, aligned_utterances, excluded_stretches, word_spans
+from pipeline.text.records import PAUSE
 
 Status = Literal["dropped", "unaligned", "aligned", "untranscribed"]
 

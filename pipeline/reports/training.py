@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.conversion.records import Matching, PhoneMatch
-from pipeline.phones.coverage import RARE_BELOW
-from pipeline.phones.records import PAUSE, Alignment, Speaker
+from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
 from pipeline.reports.formats import counted, duration, html_bytes, json_bytes, some_of
 from pipeline.reports.rows import word_spans
 from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
 from pipeline.reports.summary import Summary, describe_totals, summarise
+from pipeline.text.coverage import RARE_BELOW
+from pipeline.text.records import PAUSE
 
 if TYPE_CHECKING:
     from pipeline.training import Training

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ
-from pipeline.corpus.audio import resample
 from pipeline.features import cepstra, mfcc, spectra
 from pipeline.features.world import fitted
 from pipeline.synthesis import vocoder

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from pipeline import Reading, Voice, read_corpus
-from pipeline.corpus.audio import read_samples, resample
+from pipeline.audio.files import read_samples
+from pipeline.audio.resampling import resample
 from tests.sounds import RATE
 
 

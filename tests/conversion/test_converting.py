@@ -3,7 +3,7 @@ import pytest
 import scipy.signal
 
 from pipeline import Controls, InputError
-from pipeline.corpus.audio import resample
+from pipeline.audio.resampling import resample
 from pipeline.features import mfcc, world
 from pipeline.features.pitch import SEARCHED
 from tests.sounds import RATE, band_decibels, decibels, noise, vowel

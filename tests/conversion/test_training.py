@@ -9,11 +9,12 @@ import soundfile
 
 import pipeline
 from pipeline import Controls, InputError, Reading, Settings, read_corpus, run_training
+from pipeline.audio.files import read_samples
+from pipeline.audio.resampling import resample
 from pipeline.conversion.warping import warp
-from pipeline.corpus.audio import read_samples, resample
 from pipeline.features import encoder, world
 from pipeline.features.pitch import SEARCHED
-from pipeline.phones.text import pronounce
+from pipeline.text.pronouncing import pronounce
 from pipeline.training import thinned
 from tests.sounds import RATE, band_decibels, noise
 

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from pipeline.corpus import audio, limits
-from pipeline.corpus.audio import open_utterance, read_blocks, read_samples
+from pipeline import limits
+from pipeline.audio import files as audio
+from pipeline.audio.files import read_blocks, read_samples
+from pipeline.audio.resampling import resample
+from pipeline.corpus.reading import open_utterance
 from pipeline.errors import InputError
 
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
@@ -32,7 +35,7 @@ def test_every_wav_form_holds_the_same_speech(shared):
     plain = load(forms / "clb_plain.wav")
     for path in forms.iterdir():
         utterance = open_utterance(path, path.stem)
-        samples = audio.resample(read_samples(utterance), utterance.rate_hz, 16_000)
+        samples = resample(read_samples(utterance), utterance.rate_hz, 16_000)
         assert error_db(samples, plain) < -20, path
 
 
@@ -133,6 +136,6 @@ def test_output_keeps_rate_and_depth_and_says_what_it_is(folder, speech, subtype
 
 
 def test_audio_imports_no_heavy_library():
-    code = "import sys, pipeline.corpus.audio; print(*sys.modules)"
+    code = "import sys, pipeline.audio.files; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "joblib", "librosa"} & set(modules)

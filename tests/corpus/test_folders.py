@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from pipeline.corpus import limits
+from pipeline import limits
 from pipeline.corpus.discovery import find_audio
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder

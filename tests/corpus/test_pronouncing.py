@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from pipeline.config import Reading
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
-from pipeline.phones import espeak
-from pipeline.phones.articulation import phone_distances
-from pipeline.phones.lexicon import read_lexicon
-from pipeline.phones.text import pronounce, sentence_key
+from pipeline.text import espeak
+from pipeline.text.articulation import phone_distances
+from pipeline.text.lexicon import read_lexicon
+from pipeline.text.pronouncing import pronounce, sentence_key
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
 
 def words(text, language="en-us", lexicon=None):
-    corpus = Corpus(Path("c"), language, (Utterance("a", Path("a.wav"), "", 1, 1, text=text),))
+    corpus = Corpus(Path("c"), language, (Utterance(Path("a.wav"), "", 1, 1, name="a", text=text),))
     return pronounce(corpus, Reading(lexicon=lexicon and str(lexicon)))[0]
 
 
@@ -163,7 +163,7 @@ def test_a_deep_installation_works(tmp_path):
     deep = tmp_path / ("deep" * 50)
     deep.mkdir()
     (deep / "espeakng_loader").symlink_to(Path(espeakng_loader.__file__).parent)
-    code = "from pipeline.phones.espeak import *; print(len(transcribe('cat', 'en').words[0]))"
+    code = "from pipeline.text.espeak import *; print(len(transcribe('cat', 'en').words[0]))"
     environment = os.environ | {"PYTHONPATH": str(deep)}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment).strip() == b"3"
 

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from praatio import textgrid
 from praatio.utilities import textgrid_io
 
+from pipeline.audio.files import read_samples
 from pipeline.config import Reading
-from pipeline.corpus.audio import read_samples
 from pipeline.corpus.textgrids import parse_textgrid
 from pipeline.errors import InputError
 from pipeline.features import mfcc
 from pipeline.features.records import Features
 from pipeline.phones.aligner import align_speaker
-from pipeline.phones.text import pronounce
 from pipeline.reports.textgrids import textgrid_files
+from pipeline.text.pronouncing import pronounce
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 SENTENCES = [(0.5, 2.0, 'She said "no".'), (2.5, 3.5, "We left")]

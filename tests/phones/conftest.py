@@ -9,7 +9,7 @@ from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import mfcc
 from pipeline.features.records import Features
 from pipeline.phones.aligner import align_speaker
-from pipeline.phones.records import PAUSE, Word
+from pipeline.text.records import PAUSE, Word
 from pipeline.training import load_speaker
 
 RATE_HZ = 16_000
@@ -59,7 +59,9 @@ class Clip:
     @staticmethod
     def align(clips, models=None, language="en-us", given=None):
         utterances = tuple(
-            Utterance(str(i), Path(), "", RATE_HZ, len(clip.samples), **(given or {}).get(i, {}))
+            Utterance(
+                Path(), "", RATE_HZ, len(clip.samples), name=str(i), **(given or {}).get(i, {})
+            )
             for i, clip in enumerate(clips)
         )
         spectra = [mfcc.power_spectra(clip.samples) for clip in clips]

@@ -11,7 +11,7 @@ from pipeline.corpus.records import Interval
 from pipeline.parallel import one_blas_thread
 from pipeline.phones import aligner, estimation, scoring
 from pipeline.phones.aligner import align_speaker, utterance_hmm
-from pipeline.phones.records import PAUSE
+from pipeline.text.records import PAUSE
 from pipeline.training import load_speaker
 
 

@@ -7,7 +7,7 @@ from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s
 from pipeline.clock import edges_to_seconds
 from pipeline.corpus.records import Interval
 from pipeline.phones import cutting, scoring
-from pipeline.phones.records import PAUSE
+from pipeline.text.records import PAUSE
 
 
 def test_one_long_file_aligns_from_nothing(john, tmp_path):

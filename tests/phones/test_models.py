@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.features.extraction import extract_features
 from pipeline.phones.aligner import align_speaker
 from pipeline.phones.models import PhoneModels
-from pipeline.phones.text import pronounce
+from pipeline.text.pronouncing import pronounce
 
 
 def saved(models, folder):

@@ -7,7 +7,7 @@ from benchmarks.alignment import excluded_frames, flagged, spoil, worst
 from pipeline.features.records import Features
 from pipeline.phones import recording, scoring
 from pipeline.phones.aligner import align_speaker
-from pipeline.phones.records import PAUSE
+from pipeline.text.records import PAUSE
 from pipeline.training import load_speaker
 
 

@@ -10,10 +10,11 @@ import soundfile
 
 from pipeline.clock import frame_count
 from pipeline.conversion.records import FramePairs, Matching
-from pipeline.corpus.audio import open_utterance
+from pipeline.corpus.reading import open_utterance
 from pipeline.corpus.records import Corpus, Dropped
 from pipeline.features.records import Features
-from pipeline.phones.records import Alignment, Scores, Speaker, Word
+from pipeline.phones.records import Alignment, Scores, Speaker
+from pipeline.text.records import Word
 
 RATE_HZ = 16_000
 CHROMIUM_FLAGS = [

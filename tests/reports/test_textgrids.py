@@ -3,8 +3,8 @@ import dataclasses
 import pytest
 from praatio import textgrid
 
+from pipeline.audio.files import cut
 from pipeline.config import Reading
-from pipeline.corpus.audio import cut
 from pipeline.corpus.reading import read_corpus
 from pipeline.reports.alignment import alignment_files
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 from pipeline.corpus.records import Corpus
 from pipeline.errors import InputError
-from pipeline.phones import espeak
-from pipeline.phones.lexicon import is_english
+from pipeline.text import espeak
+from pipeline.text.lexicon import is_english
 
 _SAMPLE_WORDS = 100
 _ENOUGH_WORDS = 15  # fewer could all be names

@@ -4,15 +4,15 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
+from pipeline import limits
 from pipeline.config import Reading
-from pipeline.corpus import limits
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
-from pipeline.phones import espeak, ipa
-from pipeline.phones.language import check_text_language, is_english_code, script_of
-from pipeline.phones.lexicon import Lexicon, Pronunciation, is_english, read_lexicon
-from pipeline.phones.records import Word
-from pipeline.phones.spelling import Token, english_readings, lower, split_words
+from pipeline.text import espeak, ipa
+from pipeline.text.language import check_text_language, is_english_code, script_of
+from pipeline.text.lexicon import Lexicon, Pronunciation, is_english, read_lexicon
+from pipeline.text.records import Word
+from pipeline.text.spelling import Token, english_readings, lower, split_words
 
 _MAX_PHRASE_WORDS = 30
 _QUOTES = "'"

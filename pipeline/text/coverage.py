@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pipeline.corpus import arpabet
-from pipeline.phones import ipa
-from pipeline.phones.records import Word
-from pipeline.phones.text import say
+from pipeline.text import ipa
+from pipeline.text.pronouncing import say
+from pipeline.text.records import Word
 
 RARE_BELOW = 5  # occurrences
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from pipeline.corpus import arpabet
 from pipeline.corpus.textfiles import read_text
 from pipeline.errors import InputError
-from pipeline.phones import ipa
-from pipeline.phones.spelling import lower, split_words
+from pipeline.text import ipa
+from pipeline.text.spelling import lower, split_words
 
 Pronunciation = tuple[str, ...]
 Lexicon = dict[str, tuple[Pronunciation, ...]]

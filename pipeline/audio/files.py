@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import soundfile
-import soxr
 
-from pipeline.corpus import containers, limits
-from pipeline.corpus.records import Utterance
+from pipeline import limits
+from pipeline.audio import containers
+from pipeline.audio.records import Recording
 from pipeline.errors import InputError
+
+Span = TypeVar("Span", bound=Recording)
 
 BLOCK_SAMPLES = 1 << 16
 _DEAD_CHANNEL_POWER = 0.01  # of the loudest channel's: 20 dB down
@@ -34,7 +37,7 @@ class UnusableAudio(InputError):
         return f"{self.path}: {self.reason}"
 
 
-def open_utterance(path: Path, name: str) -> Utterance:
+def open_recording(path: Path) -> Recording:
     """Check a whole file, so that reading it later cannot fail. Silence is not an error."""
     try:
         with path.open("rb") as stream:
@@ -44,8 +47,7 @@ def open_utterance(path: Path, name: str) -> Utterance:
     with _open(path, digest) as sound:
         _check_header(path, sound)
         count, peak, products = _scan(path, sound)
-        return Utterance(
-            name,
+        return Recording(
             path.absolute(),
             digest,
             sound.samplerate,
@@ -57,44 +59,40 @@ def open_utterance(path: Path, name: str) -> Utterance:
         )
 
 
-def read_blocks(utterance: Utterance) -> Iterator[np.ndarray]:
-    """The utterance in order, as finite mono float32 at the file's rate."""
-    with _open(utterance.path, utterance.digest) as sound:
-        if utterance.first_sample:
-            sound.seek(utterance.first_sample)
-        for start in range(0, utterance.sample_count, BLOCK_SAMPLES):
-            wanted = min(BLOCK_SAMPLES, utterance.sample_count - start)
+def read_blocks(recording: Recording) -> Iterator[np.ndarray]:
+    """The recording in order, as finite mono float32 at the file's rate."""
+    with _open(recording.path, recording.digest) as sound:
+        if recording.first_sample:
+            sound.seek(recording.first_sample)
+        for start in range(0, recording.sample_count, BLOCK_SAMPLES):
+            wanted = min(BLOCK_SAMPLES, recording.sample_count - start)
             block = sound.read(wanted, dtype="float32", always_2d=True)
             if len(block) < wanted:
-                raise UnusableAudio(utterance.path, "changed while in use; run again")
+                raise UnusableAudio(recording.path, "changed while in use; run again")
             block[~np.isfinite(block)] = 0
-            channels = [block[:, channel] for channel in utterance.channels]
+            channels = [block[:, channel] for channel in recording.channels]
             yield sum(channels[1:], channels[0]) / len(channels)
 
 
 def read_samples(
-    utterance: Utterance, start_s: float = 0, end_s: float | None = None
+    recording: Recording, start_s: float = 0, end_s: float | None = None
 ) -> np.ndarray:
-    """A stretch of the utterance, as read_blocks gives it, in one array."""
-    blocks = read_blocks(cut(utterance, start_s, end_s))
+    """A stretch of the recording, as read_blocks gives it, in one array."""
+    blocks = read_blocks(cut(recording, start_s, end_s))
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def cut(utterance: Utterance, start_s: float, end_s: float | None) -> Utterance:
-    """The part of an utterance that lies between two times."""
-    count = utterance.sample_count
-    start = min(max(round(start_s * utterance.rate_hz), 0), count)
-    end = count if end_s is None else min(max(round(end_s * utterance.rate_hz), start), count)
+def cut(recording: Span, start_s: float, end_s: float | None) -> Span:
+    """The part of a recording that lies between two times."""
+    count = recording.sample_count
+    start = min(max(round(start_s * recording.rate_hz), 0), count)
+    end = count if end_s is None else min(max(round(end_s * recording.rate_hz), start), count)
     return dataclasses.replace(
-        utterance, first_sample=utterance.first_sample + start, sample_count=end - start
+        recording, first_sample=recording.first_sample + start, sample_count=end - start
     )
 
 
-def resample(samples: np.ndarray, from_hz: int, to_hz: int) -> np.ndarray:
-    return samples if from_hz == to_hz else soxr.resample(samples, from_hz, to_hz)
-
-
-def write_converted(path: Path, blocks: Iterable[np.ndarray], like: Utterance, note: str) -> None:
+def write_converted(path: Path, blocks: Iterable[np.ndarray], like: Recording, note: str) -> None:
     """Write a mono WAV with the rate and depth of `like`, marked as converted speech."""
     subtype = like.subtype if like.subtype in _SAMPLE_BYTES else "PCM_16"
     fits_wav = like.sample_count * _SAMPLE_BYTES[subtype] < 2**31  # with room for slowed speech

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from pipeline.corpus import limits
+from pipeline import limits
 
 SUFFIXES = frozenset(
     {

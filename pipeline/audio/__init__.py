@@ -1,0 +1,1 @@
+"""Files and devices become samples, and back."""
