@@ -1,13 +1,15 @@
 define USAGE
 make demo                       train on data/demo, convert and report
-make train SRC=dir TRG=dir      [MODEL=file] [CONFIG=preset] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
+make train TRG=dir [SRC=dir]    [MODEL=file] [CONFIG=preset] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
 make convert IN=path            [MODEL=file] [OUT=dir]
+make live                       [MODEL=file] [INPUT=device] [OUTPUT=device]
 make evaluate SRC=dir TRG=dir   [MODEL=file] [OUT=dir] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
 make align CORPUS=dir OUT=dir   [MODEL=file] [LANGUAGE=ru]
 make check CORPUS=dir           [LANGUAGE=ru]
+make encoder CORPORA="dir ..."  [SOUNDS=dir] [OUT=dir]
 make test | lint | quality | bench | clean
 
-Without MODEL, train writes a new name under voices/, and convert and evaluate use the newest.
+Without MODEL, train writes a new name under voices/, and the others use the newest.
 OPTIONS="--overwrite --seed 1" passes any other option to the command.
 endef
 
@@ -17,7 +19,7 @@ BIN := $(VENV)/bin
 HMMVC := $(BIN)/hmmvc
 
 # Paths reach the recipes through the environment, unexpanded, so any character is safe in them.
-ARGUMENTS := SRC TRG IN OUT CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
+ARGUMENTS := SRC TRG IN OUT INPUT OUTPUT SOUNDS CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
 $(foreach name,$(ARGUMENTS),$(eval export ARG_$(name) := $$(value $(name))))
 ifneq ($(origin LANGUAGE),command line)  # in the environment it is the locale's
 ARG_LANGUAGE :=
@@ -38,7 +40,7 @@ FIND_VOICE = voice=$${ARG_MODEL:-$$(ls -t voices/*.voice 2>/dev/null | head -n 1
 INSTALLED := $(VENV)/installed $(if $(findstring neural,$(ARG_CONFIG)),$(VENV)/installed-neural) \
 	$(if $(ARG_SCHEDULER),$(VENV)/installed-cluster)
 
-.PHONY: help demo train convert evaluate align check test lint quality bench clean
+.PHONY: help demo train convert live evaluate align check encoder test lint quality bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -50,21 +52,27 @@ demo: $(INSTALLED)
 	$(HMMVC) train data/demo/john/train data/demo/ljspeech/train -o voices/$$name.voice \
 		$(call option,config,CONFIG); echo; \
 	$(HMMVC) convert voices/$$name.voice data/demo/john/test -o out/$$name/converted; echo; \
+	$(HMMVC) convert voices/$$name.voice data/demo/cori/test -o out/$$name/stranger; echo; \
 	$(HMMVC) evaluate voices/$$name.voice data/demo/john/test data/demo/ljspeech/test \
 		-o out/$$name/evaluation; echo; \
 	echo "Listen to the converted speech:  out/$$name/converted"; \
+	echo "From a speaker it never heard:   out/$$name/stranger"; \
 	echo "Beside the source and target:    out/$$name/evaluation/index.html"; \
 	echo "Training report:                 voices/$$name.report/index.html"
 
 train: $(INSTALLED)
-	$(call require,SRC TRG)
+	$(call require,TRG)
 	$(HMMVC) train -o "$${ARG_MODEL:-voices/$(NEW_NAME).voice}" $(call option,config,CONFIG) \
-		$(LANGUAGES) $(COMMON) -- "$$ARG_SRC" "$$ARG_TRG"
+		$(LANGUAGES) $(COMMON) -- $(if $(ARG_SRC),"$$ARG_SRC") "$$ARG_TRG"
 
 convert: $(INSTALLED)
 	$(call require,IN)
 	$(FIND_VOICE); \
 	$(HMMVC) convert -o "$${ARG_OUT:-out/$$name/converted}" $(COMMON) -- "$$voice" "$$ARG_IN"
+
+live: $(INSTALLED)
+	$(FIND_VOICE); \
+	exec $(HMMVC) live $(call option,input,INPUT) $(call option,output,OUTPUT) $(OPTIONS) -- "$$voice"
 
 evaluate: $(INSTALLED)
 	$(call require,SRC TRG)
@@ -79,6 +87,11 @@ align: $(INSTALLED)
 check: $(INSTALLED)
 	$(call require,CORPUS)
 	$(HMMVC) check $(LANGUAGES) $(OPTIONS) -- "$$ARG_CORPUS"
+
+encoder: $(VENV)/installed-encoder
+	$(if $(CORPORA),,$(error Give CORPORA="dir ..."; docs/encoder.md shows how))
+	$(BIN)/python -m recipes.encoder --work "$${ARG_OUT:-out/encoder}" $(call option,sounds,SOUNDS) \
+		$(OPTIONS) -- $(CORPORA)
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(OPTIONS)
@@ -98,7 +111,7 @@ bench: $(VENV)/installed-bench
 # Only what tools leave behind: voices/, out/ and the environment stay.
 clean:
 	rm -rf .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
-	find pipeline hmmabn tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
+	find pipeline hmmabn recipes tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

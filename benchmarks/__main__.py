@@ -14,7 +14,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(peers.sprocket, peers.pocketsphinx, peers.hmmlearn),
-        *(timings.startup, timings.interfaces, timings.inputs),
+        *(timings.startup, timings.interfaces, timings.inputs, timings.live),
         *(timings.scale, timings.large, timings.long),
     )
 }

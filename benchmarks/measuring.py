@@ -48,9 +48,11 @@ class Bench:
         units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
         return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / units_per_mb)
 
-    def train(self, source: Path, target: Path, *options: str) -> tuple[Cost, Path]:
+    def train(self, source: Path | None, target: Path, *options: str) -> tuple[Cost, Path]:
         voice = self.new_folder() / "bench.voice"
-        return self.run(HMMVC, "train", source, target, "-o", voice, *options), voice
+        return self.run(
+            HMMVC, "train", *filter(None, (source, target)), "-o", voice, *options
+        ), voice
 
     def convert(self, voice: Path, *inputs: Path) -> Cost:
         return self.run(HMMVC, "convert", voice, *inputs, "-o", self.new_folder())

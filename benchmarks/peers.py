@@ -24,6 +24,8 @@ def sprocket(bench: Bench) -> None:
     heading("Beside sprocket (ratios are of CPU time; its imports are not counted, ours are)")
     row("sprocket: train", peer["train"], "on parallel sentences")
     row("sprocket: convert", peer["convert"], f"{peer_speed:.1f} x real time a core")
+    alone = bench.train(None, target)[0]
+    row("train on the target alone", alone, f"{peer['train'].cpu_s / alone.cpu_s:.1f} x faster")
     for preset in ["default", "neural"] if importlib.util.find_spec("torch") else ["default"]:
         cost, voice = bench.train(source, target, "--config", preset)
         ratio, cores = peer["train"].cpu_s / cost.cpu_s, cost.cpu_s / cost.wall_s

@@ -31,6 +31,7 @@ from pipeline.voice import Voice
 
 CORPORA = SHARED / "corpora"
 BDL, SLT = "arctic/bdl", "arctic/slt"
+LEARNERS = [f"learners/{number}" for number in (1156, 9618, 1334, 5015)]
 BOTH_WAYS = (BDL, SLT), (SLT, BDL)
 SAME_TEST_SENTENCES = {BDL, SLT, "kathleen"}, {"vcc2016/SF1", "vcc2016/TM1"}
 COLUMNS = {"mcd": "MCD dB", "sim": "Similarity", "mos": "MOS", "wer": "WER %"}
@@ -42,6 +43,7 @@ Scores = dict[str, float]
 
 @cache
 def corpus(speaker: str, part: str = "train") -> Corpus:
+    part = "" if speaker in LEARNERS else part
     return read_corpus(CORPORA / speaker / part, Reading(language=LANGUAGES.get(speaker, "en-us")))
 
 
@@ -54,12 +56,34 @@ def first_minutes(whole: Corpus, minutes: float) -> Corpus:
     return replace(whole, utterances=whole.utterances[: np.searchsorted(ends_s, 60 * minutes) + 1])
 
 
-def converted(voice: Voice, source: str, controls: Controls = Controls()) -> Path:
+def converted(
+    voice: Voice, source: str, controls: Controls = Controls(), spoilt: str = "", live: bool = False
+) -> Path:
+    """The source's test sentences, each on its own."""
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    for each in corpus(source, "test").utterances:
-        samples = voice.convert(read_samples(each), each.rate_hz, controls)
-        soundfile.write(folder / f"{each.path.stem}.wav", samples, each.rate_hz)
+    for each in (_roughened(source, spoilt) if spoilt else corpus(source, "test")).utterances:
+        samples = read_samples(each)
+        made = (
+            _streamed(voice, samples, each.rate_hz)
+            if live
+            else voice.convert(samples, each.rate_hz, controls)
+        )
+        soundfile.write(folder / f"{each.path.stem}.wav", made, each.rate_hz)
     return folder
+
+
+def _streamed(voice: Voice, samples: np.ndarray, rate_hz: int) -> np.ndarray:
+    stream = voice.stream(rate_hz)
+    blocks = np.array_split(samples, 100 * len(samples) // rate_hz)
+    return np.concatenate([*map(stream.process, blocks), stream.flush()])[stream.delay_samples :]
+
+
+@cache
+def _roughened(source: str, kind: str) -> Corpus:
+    copy = Path(SCRATCH.name) / kind / source
+    script = SHARED / "judge/roughen.py"
+    subprocess.run([sys.executable, script, kind, CORPORA / source / "test", copy], check=True)
+    return read_corpus(copy, Reading())
 
 
 @cache
@@ -80,13 +104,17 @@ def scored(folder: Path, source: str, target: str) -> Scores:
 
 
 @cache
+def trained(source: str | None, target: str, preset: str = "default") -> Voice:
+    return run_training(source and corpus(source), corpus(target), load_settings(preset)).voice
+
+
+@cache
 def plain(source: str, target: str, preset: str = "default") -> Path:
-    voice = run_training(corpus(source), corpus(target), load_settings(preset)).voice
-    return converted(voice, source)
+    return converted(trained(source, target, preset), source)
 
 
 def trial(
-    source: str, target: str, corpora: Iterable[Corpus], settings: Settings = Settings()
+    source: str, target: str, corpora: Iterable[Corpus | None], settings: Settings = Settings()
 ) -> Scores:
     ours, theirs = corpora
     return scored(converted(run_training(ours, theirs, settings).voice, source), source, target)
@@ -118,53 +146,77 @@ def presets(*names: str) -> list[str]:
 
 def reference() -> None:
     heading("Reference task")
-    for preset in presets("default", "neural", "gmm"):
-        runs = [scored(plain(*pair, preset), *pair) for pair in BOTH_WAYS]
-        row(f"`{preset}`", runs)
-        if preset == "default":
-            for (source, target), run in zip(BOTH_WAYS, runs, strict=True):
-                row(f"`{preset}`, {source} to {target} alone", [run])
+    for title, live in [("Target alone", False), ("Target alone, streamed", True)]:
+        row(title, [scored(converted(trained(None, t), s, live=live), s, t) for s, t in BOTH_WAYS])
+    row("Both speakers", [scored(plain(*pair), *pair) for pair in BOTH_WAYS])
+
+
+def inputs() -> None:
+    heading("Input, to slt and to bdl")
+    for title, sources in [("target alone", (None, None)), ("trained with a source", (BDL, SLT))]:
+        voices = [
+            (trained(s, target), target) for s, target in zip(sources, (SLT, BDL), strict=True)
+        ]
+        row(
+            f"kathleen, {title}",
+            [scored(converted(v, "kathleen"), "kathleen", t) for v, t in voices],
+        )
+    for kind in ("noise", "room"):
+        runs = [scored(converted(trained(None, t), s, spoilt=kind), s, t) for s, t in BOTH_WAYS]
+        row(f"With {kind}, target alone", runs)
+
+
+def learners() -> None:
+    heading("Learners, to slt and to bdl", "Semitones off the target's median")
+    for learner in LEARNERS:
+        folders = {target: converted(trained(None, target), learner) for target in (SLT, BDL)}
+        off = [
+            12 * np.log2(_median_hz(f) / _median_hz(CORPORA / t / "test"))
+            for t, f in folders.items()
+        ]
+        runs = [scored(folder, learner, target) for target, folder in folders.items()]
+        row(learner, runs, ", ".join(f"{each:+.2f}" for each in off))
+
+
+def other_presets() -> None:
+    heading("Reference task, both speakers")
+    for preset in presets("neural", "gmm"):
+        row(f"`{preset}`", [scored(plain(*pair, preset), *pair) for pair in BOTH_WAYS])
 
 
 def untranscribed() -> None:
     heading("Without transcripts")
-    for preset in presets("default", "neural"):
-        for title, pairs in [
-            ("Reference task", BOTH_WAYS),
-            ("vcc2016 SF1 to TM1", [("vcc2016/SF1", "vcc2016/TM1")]),
-        ]:
-            settings = load_settings(preset)
-            runs = [trial(*p, (without_text(corpus(s)) for s in p), settings) for p in pairs]
-            row(f"{title}, `{preset}`", runs)
+    for title, pairs in [
+        ("Reference task", BOTH_WAYS),
+        ("vcc2016 SF1 to TM1", [("vcc2016/SF1", "vcc2016/TM1")]),
+    ]:
+        row(title, [trial(*p, (without_text(corpus(s)) for s in p)) for p in pairs])
 
 
 def pairs() -> None:
-    heading("Other speakers", "Gap closed", "At the target's level", "Lower own MOS")
+    heading("Other speakers", "Gap closed", "Lower own MOS")
     for source, target in [
-        *BOTH_WAYS,
-        (SLT, "kathleen"),
         ("librispeech/1089", "librispeech/4446"),
         (BDL, "ru/ivr"),
         (BDL, "de/kerstin"),
         ("ru/nsh", "ru/ivr"),
     ]:
         ours = scored(plain(source, target), source, target)
-        levelled = judge(_at_level(plain(source, target), target), target, "sim")
         low, high = (judge(CORPORA / who / "test", target, "sim,mos") for who in (source, target))
-        closed = [(x["sim"] - low["sim"]) / (high["sim"] - low["sim"]) for x in (ours, levelled)]
-        more = f"{closed[0]:.0%}", f"{levelled['sim']:.3f}, {closed[1]:.0%}"
-        row(f"{source} to {target}", [ours], *more, f"{min(low['mos'], high['mos']):.2f}")
+        closed = (ours["sim"] - low["sim"]) / (high["sim"] - low["sim"])
+        row(f"{source} to {target}", [ours], f"{closed:.0%}", f"{min(low['mos'], high['mos']):.2f}")
 
 
 def amounts() -> None:
-    heading("Minutes of each speaker")
-    for minutes in (0.5, 1, 2, 3):
-        runs = [trial(*p, (first_minutes(corpus(s), minutes) for s in p)) for p in BOTH_WAYS]
+    heading("Minutes of the target alone")
+    for minutes in (0.5, 2):
+        runs = [trial(s, t, (None, first_minutes(corpus(t), minutes))) for s, t in BOTH_WAYS]
         row(str(minutes), runs)
 
 
 def variations() -> None:
     heading(f"{BDL} to {SLT}", "Length")
+    row("Different sentences", [scored(plain(BDL, SLT), BDL, SLT)], "")
     row("The same sentences", [trial(BDL, SLT, [corpus(BDL, "extra"), corpus(SLT)])], "")
     row("10 of 100 transcripts spoiled", [trial(BDL, SLT, map(_spoiled, (BDL, SLT)))], "")
     for title, target in [("Target's rate", corpus(SLT)), ("The same, slowed 25%", _slowed(SLT))]:
@@ -177,14 +229,14 @@ def _samples(folder: Path) -> np.ndarray:
     return np.concatenate([soundfile.read(path)[0] for path in folder.iterdir()])
 
 
-def _at_level(folder: Path, target: str) -> Path:
-    """The judge's similarity hears the level, and our output keeps the input's."""
-    theirs = np.concatenate([read_samples(each) for each in corpus(target, "train").utterances])
-    gain, levelled = theirs.std() / _samples(folder).std(), Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    for path in folder.iterdir():
-        samples, rate_hz = soundfile.read(path)
-        soundfile.write(levelled / path.name, gain * samples, rate_hz, "FLOAT")
-    return levelled
+@cache
+def _median_hz(folder: Path) -> float:
+    """By WORLD's DIO, which the product does not use."""
+    utterances = read_corpus(folder, Reading()).utterances
+    f0_hz = np.concatenate(
+        [pyworld.dio(read_samples(u).astype(float), u.rate_hz)[0] for u in utterances]
+    )
+    return float(np.median(f0_hz[f0_hz > 0]))
 
 
 def _spoiled(speaker: str) -> Corpus:
@@ -208,7 +260,19 @@ def _slowed(speaker: str) -> Corpus:
     return replace(corpus(speaker), utterances=tuple(utterances))
 
 
-SECTIONS = {f.__name__: f for f in (reference, untranscribed, pairs, amounts, variations)}
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        reference,
+        inputs,
+        learners,
+        pairs,
+        amounts,
+        other_presets,
+        untranscribed,
+        variations,
+    )
+}
 
 if __name__ == "__main__":
     if not CORPORA.is_dir() or set(sys.argv[1:]) - set(SECTIONS):

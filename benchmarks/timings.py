@@ -1,12 +1,13 @@
 """hmmvc alone: each interface, each kind of input, and each size."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 import soundfile
 
 from benchmarks import material
-from benchmarks.measuring import HMMVC, Bench, Cost, heading, recordings, row, seconds
+from benchmarks.measuring import HMMVC, ROOT, Bench, Cost, heading, recordings, row, seconds
 
 REPEATS = 5
 
@@ -70,6 +71,13 @@ def inputs(bench: Bench) -> None:
     row("train, no transcripts", cost, _minutes(*bare))
     _convert(bench, "no transcripts", voice, bench.reference_pair("test")[0])
     row("check, no transcripts", bench.run(HMMVC, "check", bare[0]), _minutes(bare[0]))
+
+
+def live(bench: Bench) -> None:
+    """An hour of 10 ms blocks through a stream."""
+    voice = bench.train(None, bench.corpora / "kathleen/train")[1]  # it has a high band
+    command = [sys.executable, "-m", "benchmarks.live", voice, bench.corpora / "de/kerstin/train"]
+    subprocess.run(command, cwd=ROOT, check=True)
 
 
 def scale(bench: Bench) -> None:

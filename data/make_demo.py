@@ -1,5 +1,6 @@
 """Synthesise data/demo from data/sentences. See data/README.md for how to run it."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,12 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
 DATA = Path(__file__).parent
-SPEAKERS = ("john", "ljspeech")
+MODELS = {
+    "john": "en_US-john-medium",
+    "ljspeech": "en_US-ljspeech-medium",
+    "cori": "en_GB-cori-high",
+}
+STRANGER = "cori"  # whom no voice is trained on
 RATE_HZ = 16_000
 PEAK = 0.4
 MARGIN_S = 0.15
@@ -17,7 +23,7 @@ NOISE_LEVEL = 1e-4  # a faint floor, as no microphone records digital silence
 
 
 def load_voice(speaker: str) -> PiperVoice:
-    model = f"en/en_US/{speaker}/medium/en_US-{speaker}-medium.onnx"
+    model = f"en/{MODELS[speaker].replace('-', '/')}/{MODELS[speaker]}.onnx"
     paths = [hf_hub_download("rhasspy/piper-voices", name) for name in (model, f"{model}.json")]
     return PiperVoice.load(*paths)
 
@@ -32,16 +38,16 @@ def speak(voice: PiperVoice, sentence: str, random: np.random.Generator) -> np.n
 def write_clip(path: Path, samples: np.ndarray, sentence: str, speaker: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with soundfile.SoundFile(path, "w", RATE_HZ, 1, "PCM_16", compression_level=1.0) as sound:
-        sound.comment = f"Synthetic speech: Piper voice en_US-{speaker}-medium"
+        sound.comment = f"Synthetic speech: Piper voice {MODELS[speaker]}"
         sound.write(samples)
     path.with_suffix(".txt").write_text(f"{sentence}\n", encoding="utf-8")
 
 
 def main() -> None:
     random = np.random.default_rng(0)
-    for speaker in SPEAKERS:
+    for speaker in sys.argv[1:] or MODELS:
         voice = load_voice(speaker)
-        for split, script in (("train", speaker), ("test", "both")):
+        for split, script in [("train", speaker)] * (speaker != STRANGER) + [("test", "both")]:
             sentences = (DATA / "sentences" / f"{script}.txt").read_text(encoding="utf-8")
             for number, sentence in enumerate(sentences.splitlines(), 1):
                 path = DATA / "demo" / speaker / split / f"{script}_{number:02}.flac"

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pipeline.training import load_speaker, run_training, train
     from pipeline.voice import Voice
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Controls",
     "InputError",

@@ -31,7 +31,14 @@ def pack(
 def unpack(
     path: str | os.PathLike[str], kind: str, version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """What `pack` was given. No array can be larger than the file, whatever the file declares."""
+    """What `pack` was given."""
+    return unpack_any(path, kind, range(version, version + 1))[1:]
+
+
+def unpack_any(
+    path: str | os.PathLike[str], kind: str, versions: range
+) -> tuple[int, dict[str, Any], dict[str, np.ndarray]]:
+    """The same, after its version. No array can be larger than the file, whatever that declares."""
     path = Path(path)
     content = _read(path, kind)
     try:
@@ -47,12 +54,13 @@ def unpack(
         raise InputError(f"{path} is damaged or cut short. Copy or make it again.") from error
     if found_kind != kind:
         raise InputError(f"{path} is a {found_kind} file, not a {kind} file. Check the path.")
-    if found_version != version:
+    if found_version not in versions:
+        version = versions[-1]
         remedy = "Upgrade hmmvc." if found_version > version else "Make it again."
         raise InputError(
             f"{path} has format version {found_version}, and this hmmvc reads {version}. {remedy}"
         )
-    return meta, arrays
+    return found_version, meta, arrays
 
 
 def _read(path: Path, kind: str) -> bytes:

@@ -21,6 +21,7 @@ NOTE = "Synthetic speech: a recording converted to another voice by hmmvc."
 class Outcome:
     name: str  # within the output folder
     duration_s: float = 0.0
+    passed_s: float = 0.0  # that held no speech, and were left as they are
     already_done: bool = False
     failure: str | None = None
 
@@ -122,4 +123,4 @@ def _convert(
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise  # a full disk would fail every file that is left
         return Outcome(name, failure=f"{path}: {type(error).__name__}: {error}")
-    return Outcome(name, recording.duration_s)
+    return Outcome(name, recording.duration_s, blocks.passed_s)

@@ -9,11 +9,11 @@ from pathlib import Path
 from pipeline.config import Reading
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Corpus
+from pipeline.reports import advice
+from pipeline.survey import Survey, sample_survey
 from pipeline.text.coverage import RARE_BELOW, Coverage, count_phones, phone_coverage
 from pipeline.text.pronouncing import pronounce
-from pipeline.text.records import Word
-
-Sentences = Sequence[tuple[Word, ...] | None]
+from pipeline.text.records import Sentences
 
 _ADVISED_S = 120
 _LISTED = 20
@@ -23,10 +23,11 @@ _PHONES_PER_S = (1.5, 30)  # speech has 8 to 16, so beyond these the text is not
 @dataclass(frozen=True)
 class Checkup:
     corpus: Corpus
-    words: tuple[tuple[Word, ...] | None, ...]  # follows corpus.utterances
+    words: Sentences  # follows corpus.utterances
     coverage: Coverage
     untranscribed: tuple[str, ...]
     misfits: tuple[str, ...]  # utterances with far too much or too little text for their length
+    survey: Survey
 
 
 def check(path: Path | str, reading: Reading) -> Checkup:
@@ -49,7 +50,9 @@ def check(path: Path | str, reading: Reading) -> Checkup:
         ):
             misfits.append(utterance.name)
     coverage = phone_coverage(counts, corpus.language)
-    return Checkup(corpus, words, coverage, tuple(untranscribed), tuple(misfits))
+    return Checkup(
+        corpus, words, coverage, tuple(untranscribed), tuple(misfits), sample_survey(corpus)
+    )
 
 
 def describe(checkup: Checkup) -> str:
@@ -72,7 +75,7 @@ def describe(checkup: Checkup) -> str:
             f"Rare phones, said under {RARE_BELOW} times",
             [f"{phone} ({count})" for phone, count in coverage.rare.items()],
         ),
-        _verdict(corpus),
+        _verdict(checkup),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -109,16 +112,28 @@ def _overview(checkup: Checkup) -> str:
         f"  Seconds      {round(used_s, 1) + round(dropped_s, 1):.1f} found = {used_s:.1f} used "
         f"+ {dropped_s:.1f} dropped",
         f"  Transcripts  {transcripts}",
+        f"  Sound        {advice.describe_sound(checkup.survey)}",
     ]
     if aligned := sum(bool(utterance.given_phones) for utterance in corpus.utterances):
         lines.append(f"  Alignments   {aligned} taken from TextGrids")
     return "\n".join(lines)
 
 
-def _verdict(corpus: Corpus) -> str:
-    if sum(utterance.duration_s for utterance in corpus.utterances) < _ADVISED_S:
-        return f"Readable, but short for training: {_ADVISED_S // 60} minutes or more are advised."
-    return "Ready for training."
+def _verdict(checkup: Checkup) -> str:
+    faults = advice.console_steps(advice.sound_faults(checkup.survey))
+    if checkup.survey.lack:
+        verdict = f"Too short for training: it {checkup.survey.lack}"
+    elif checkup.survey.voices:
+        verdict = "Not ready for training."
+    elif sum(utterance.duration_s for utterance in checkup.corpus.utterances) < _ADVISED_S:
+        verdict = (
+            f"Readable, but short for training: {_ADVISED_S // 60} minutes or more are advised."
+        )
+    else:
+        verdict = "Ready for training" + (
+            ", but better recordings would sound better." if faults else "."
+        )
+    return "\n".join([verdict, *faults])
 
 
 def _shortened(items: Sequence[str], limit: int) -> list[str]:

@@ -77,7 +77,7 @@ _pair_options = _together(
         help="Files of the same name hold the same sentence.",
     ),
 )
-_control_options = _together(
+_live_control_options = _together(
     click.option(
         "--pitch-shift",
         type=float,
@@ -90,6 +90,9 @@ _control_options = _together(
         metavar="0..1",
         help=f"From the source's voice to the target's. [default: {Controls().strength:g}]",
     ),
+)
+_control_options = _together(
+    _live_control_options,
     click.option(
         "--target-rate",
         is_flag=True,
@@ -107,22 +110,28 @@ def hmmvc() -> None:
     """
 
 
-@hmmvc.command(short_help="Learn a voice from two speakers' recordings.")
-@click.argument("src", type=_path)
-@click.argument("trg", type=_path)
+@hmmvc.command(short_help="Learn a voice from its speaker's recordings.")
+@click.argument("corpora", type=_path, nargs=-1, required=True, metavar="[SRC] TRG")
 @_output_options("NAME.voice", "The voice. Its report goes beside it, in NAME.report.")
 @_pair_options
 @click.option("--seed", type=int, help="The same input and seed give the same voice.")
-def train(src: Path, trg: Path, output: Path, overwrite: bool, **options: Any) -> None:
-    """Learn to convert SRC's voice into TRG's.
+def train(corpora: tuple[Path, ...], output: Path, overwrite: bool, **options: Any) -> None:
+    """Learn to convert anyone's voice into TRG's. With SRC, refine that for SRC's speaker.
 
     Each is a folder of recordings or one recording, with or without transcripts.
     """
+    if len(corpora) > 2:
+        raise click.UsageError("Give TRG, or SRC and TRG. Put each speaker's files in one folder.")
+    src = corpora[0] if corpora[1:] else None
+    if not src:
+        for name in ["same_names_same_text", *(f"src_{name}" for name in _READING_HELP)]:
+            if options[name]:
+                raise click.UsageError(f"--{name.replace('_', '-')} needs a source: give SRC TRG.")
     settings = _settings(options)
     from pipeline.commands.train import run
 
     with parallel.cluster(options["scheduler"]):
-        run(src, trg, output, settings, overwrite)
+        run(src, corpora[-1], output, settings, overwrite)
 
 
 @hmmvc.command(short_help="Convert recordings with a trained voice.")
@@ -133,12 +142,41 @@ def train(src: Path, trg: Path, output: Path, overwrite: bool, **options: Any) -
 def convert(
     voice: Path, inputs: tuple[Path, ...], output: Path, overwrite: bool, **options: Any
 ) -> None:
-    """Convert files or folders of the source's speech. A rerun resumes where the last stopped."""
+    """Convert files or folders of anyone's speech. A rerun resumes where the last stopped."""
     controls = _controls(options)
     from pipeline.commands.convert import run
 
     with parallel.cluster(options["scheduler"]):
         run(voice, inputs, output, controls, overwrite)
+
+
+@hmmvc.command(short_help="Convert a microphone, or a pipe, as it speaks.")
+@click.argument("voice", type=_path, required=False, metavar="NAME.voice")
+@click.option("--input", metavar="DEVICE", help="A device's number, or part of its name.")
+@click.option("--output", metavar="DEVICE", help="The same. By default, the system's own.")
+@click.option("--list-devices", is_flag=True, help="Show the devices, and stop.")
+@click.option("--pipe", is_flag=True, help="Convert raw mono s16le samples from stdin to stdout.")
+@click.option(
+    "--rate", type=int, metavar="HZ", help="Of the pipe, or in place of the devices' own."
+)
+@_live_control_options
+def live(
+    voice: Path | None, list_devices: bool, pipe: bool, rate: int | None, **options: Any
+) -> None:
+    """Speak, and be heard in the voice. Wear headphones. Ctrl-C stops it."""
+    controls, devices = _controls(options), (options["input"], options["output"])
+    if not (voice or list_devices):
+        raise click.UsageError("Name a voice, or pass --list-devices.")
+    if pipe and (rate is None or any(devices)):
+        raise click.UsageError("--pipe needs --rate, and takes no --input or --output.")
+    from pipeline.commands import live
+
+    if list_devices or not voice:
+        live.list_devices()
+    elif pipe and rate is not None:
+        live.run_pipe(voice, rate, controls)
+    else:
+        live.run(voice, *devices, rate, controls)
 
 
 @hmmvc.command(short_help="Align transcripts to speech, as Praat TextGrids.")
@@ -206,7 +244,7 @@ def _controls(options: dict[str, Any]) -> Controls:
         Controls(),
         pitch_shift_semitones=options["pitch_shift"],
         strength=options["strength"],
-        target_rate=options["target_rate"],
+        target_rate=options.get("target_rate"),
     )
 
 

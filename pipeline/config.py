@@ -11,7 +11,9 @@ from msgspec import Meta
 
 from pipeline.errors import InputError
 
-PRESETS = Path(__file__).resolve().parents[1] / "configs"
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the checkout's configs/ within the package.
+PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
 class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

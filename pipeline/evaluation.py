@@ -8,10 +8,10 @@ import numpy as np
 
 from pipeline.audio.files import read_blocks
 from pipeline.config import Controls, Settings
-from pipeline.conversion.warping import same_sentences
 from pipeline.corpus.records import BLAMELESS, Corpus, Utterance
 from pipeline.features import world
-from pipeline.features.pieces import pieces
+from pipeline.features.extraction import find_pitch
+from pipeline.features.long_recordings import pieces
 from pipeline.features.pitch import WIDEST, PitchRange
 from pipeline.parallel import one_blas_thread, parallel_map, with_progress
 from pipeline.reports import measures
@@ -19,6 +19,7 @@ from pipeline.reports.crosscheck import check_likelihoods
 from pipeline.reports.excerpts import flac
 from pipeline.reports.measures import Track
 from pipeline.reports.records import SYSTEMS, Evaluation, Example, HeldOut, Sentence
+from pipeline.training.dtw import same_sentences
 from pipeline.voice import Voice
 
 EXAMPLES = 5
@@ -59,7 +60,11 @@ def evaluate(
         for corpus, examples in zip((source, target), zip(*shown, strict=True), strict=True)
     )
     results = (
-        parallel_map(partial(_hear_source, voice, controls), sources, "Converting the source"),
+        parallel_map(
+            partial(_hear_source, find_pitch(source), voice, controls),
+            sources,
+            "Converting the source",
+        ),
         parallel_map(partial(_hear_target, voice), targets, "Analysing the target"),
     )
     heard = {who: [each[who] for each in side] for side in results for who in side[0]}
@@ -91,12 +96,16 @@ def evaluate(
         )
 
 
-def _hear_source(voice: Voice, controls: Controls, job: Job) -> dict[str, Heard]:
+def _hear_source(
+    source_pitch: PitchRange, voice: Voice, controls: Controls, job: Job
+) -> dict[str, Heard]:
     utterance = job.utterance
     converted = voice.convert_blocks(read_blocks(utterance), utterance.rate_hz, controls)
     return {
-        "source": _hear(job, read_blocks(utterance), voice.source_pitch, "Source speech"),
-        "converted": _hear(job, converted, _converted_range(voice, controls), "Converted speech"),
+        "source": _hear(job, read_blocks(utterance), source_pitch, "Source speech"),
+        "converted": _hear(
+            job, converted, _converted_range(source_pitch, voice, controls), "Converted speech"
+        ),
     }
 
 
@@ -121,9 +130,9 @@ def _hear(job: Job, blocks: Iterable[np.ndarray], pitch: PitchRange, title: str)
     return Heard(measures.audible_track(analysed), clip)
 
 
-def _converted_range(voice: Voice, controls: Controls) -> PitchRange:
+def _converted_range(source_pitch: PitchRange, voice: Voice, controls: Controls) -> PitchRange:
     """Wide enough for what the controls do to the pitch."""
-    ranges = [voice.target_pitch] + [voice.source_pitch] * (controls.strength < 1)
+    ranges = [voice.target_pitch] + [source_pitch] * (controls.strength < 1)
     shift = 2 ** (controls.pitch_shift_semitones / 12)
     return PitchRange(
         max(shift * min(each.floor_hz for each in ranges), WIDEST.floor_hz),

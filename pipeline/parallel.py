@@ -2,8 +2,12 @@
 
 import contextlib
 import functools
+import itertools
+import operator
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -15,6 +19,7 @@ from pipeline.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CORES_VARIABLE = "LOKY_MAX_CPU_COUNT"  # joblib's, which scikit-learn obeys too
 _CONNECTION_TIMEOUT_S = 10
 _BATCHES_PER_CLUSTER_CORE = 4  # each batch carries its own copy of the function's data
 
@@ -37,6 +42,21 @@ def parallel_map(
             return [function(item) for item in items]
         results = _dispatch([functools.partial(_run_job, function, item) for item in items])
         return list(with_progress(results, label, len(items)))
+
+
+def one_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results in order, each computed on another core while the caller uses the one before."""
+    items = iter(items)
+    first = list(itertools.islice(items, 2))
+    if len(first) < 2 or core_count() < 2:
+        yield from map(function, itertools.chain(first, items))
+        return
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(function, first[0])
+        for item in itertools.chain(first[1:], items):
+            result, pending = pending.result(), pool.submit(function, item)
+            yield result
+        yield pending.result()
 
 
 def with_progress(items: Iterable[Item], label: str | None, total: int) -> Iterable[Item]:
@@ -110,20 +130,21 @@ def _check_workers(client: Any) -> None:
 
 
 def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
-    import joblib
-
-    run = functools.partial(joblib.Parallel, return_as="generator", pre_dispatch="all")
     if (client := _client.get()) is None:
-        calls = [joblib.delayed(job)() for job in jobs]
-        return run(_core_count(), _waiting(joblib.parallel.ThreadingBackend)())(calls)
-
-    from joblib._dask import DaskDistributedBackend
-
-    # Jobs take no arguments: joblib would scatter those, and they would die with their worker.
-    calls = [joblib.delayed(functools.partial(_run_on_worker, job))() for job in jobs]
+        pool = ThreadPoolExecutor(core_count())
+        try:
+            yield from pool.map(operator.call, jobs)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return
     cores = max(1, sum(client.nthreads().values()))
-    batch_size = max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores))
-    return run(-1, _waiting(DaskDistributedBackend)(client=client), batch_size=batch_size)(calls)
+    size = max(1, len(jobs) // (_BATCHES_PER_CLUSTER_CORE * cores))
+    # The jobs travel inside the task: data scattered to a worker would die with it.
+    batches = [
+        functools.partial(_run_on_worker, jobs[k : k + size]) for k in range(0, len(jobs), size)
+    ]
+    for future in [client.submit(batch, pure=False) for batch in batches]:
+        yield from future.result()
 
 
 def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
@@ -131,33 +152,15 @@ def _run_job(function: Callable[[Item], Result], item: Item) -> Result:
         return function(item)
 
 
-def _run_on_worker(job: Callable[[], Result]) -> Result:
+def _run_on_worker(jobs: list[Callable[[], Result]]) -> list[Result]:
     one_blas_thread()  # never undone, since the worker's other threads run our jobs too
-    return job()
+    return [job() for job in jobs]
 
 
-@functools.cache
-def _waiting(backend: Any) -> type:
-    """A joblib backend that waits on each result where joblib's own would poll.
-
-    Polling costs 10 ms a map, and never ends for a job that Dask has given up on.
-    """
-
-    class Waiting(backend):
-        supports_retrieve_callback = False
-        supports_return_generator = True
-
-        def retrieve_result(self, out: Any, timeout: float | None = None) -> Any:
-            return self.retrieve_result_callback(out.get(timeout))
-
-    return Waiting
-
-
-@functools.cache
-def _core_count() -> int:
-    import joblib
-
-    return joblib.cpu_count()
+def core_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    limit = os.environ.get(CORES_VARIABLE, "")
+    return min(cores, max(int(limit), 1)) if limit.isdecimal() else cores
 
 
 @functools.lru_cache(maxsize=1)

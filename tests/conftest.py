@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
+from pipeline.parallel import one_blas_thread
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -30,6 +31,13 @@ def temporary_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Tests run side by side, so idle BLAS threads would only spin in each other's way."""
+    with one_blas_thread():
+        yield
+
+
 @pytest.fixture(scope="session")
 def small_pair(demo, tmp_path_factory):
     """Folders with the first minute of each demo speaker. Copy them before changing them."""
@@ -46,4 +54,12 @@ def small_voice(small_pair, temporary_cache, tmp_path_factory):
     """The path of a voice trained on `small_pair` with the default settings."""
     path = tmp_path_factory.mktemp("voice") / "small.voice"
     pipeline.train(*small_pair).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def target_only_voice(small_pair, temporary_cache, tmp_path_factory):
+    """The same from the target alone."""
+    path = tmp_path_factory.mktemp("voice") / "alone.voice"
+    pipeline.train(trg=small_pair[1]).save(path)
     return path

@@ -15,12 +15,12 @@ import soundfile
 from pipeline import limits
 from pipeline.audio import containers
 from pipeline.audio.records import Recording
+from pipeline.audio.samples import working_channels
 from pipeline.errors import InputError
 
 Span = TypeVar("Span", bound=Recording)
 
 BLOCK_SAMPLES = 1 << 16
-_DEAD_CHANNEL_POWER = 0.01  # of the loudest channel's: 20 dB down
 _MAX_NON_FINITE_SHARE = 0.001
 _UNKNOWN_LENGTH_BYTES = 0x7FFF0000  # recorders that stream a WAV declare about 2 or 4 GB
 _SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
@@ -53,7 +53,7 @@ def open_recording(path: Path) -> Recording:
             sound.samplerate,
             count,
             file_sample_count=count,
-            channels=live_channels(products),
+            channels=working_channels(products),
             subtype=sound.subtype,
             peak=peak,
         )
@@ -176,11 +176,3 @@ def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarra
     if non_finite > _MAX_NON_FINITE_SHARE * count * sound.channels:
         raise UnusableAudio(path, f"has {non_finite} NaN or infinite samples; export it again")
     return count, peak, products
-
-
-def live_channels(products: np.ndarray) -> tuple[int, ...]:
-    """The channels that neither dilute the loudest one nor cancel it."""
-    power = np.diag(products)
-    loudest = power.argmax()
-    live = (power >= _DEAD_CHANNEL_POWER * power[loudest]) & (products[loudest] >= 0)
-    return tuple(np.flatnonzero(live).tolist())

@@ -7,10 +7,10 @@ from pipeline.config import Reading
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder, digest, digest_file
+from pipeline.phones.aligner import prepare_speaker
 from pipeline.phones.models import PhoneModels
 from pipeline.reports.alignment import alignment_files, alignment_names, describe_alignment
 from pipeline.text.pronouncing import pronounce
-from pipeline.training import prepare_speaker
 
 MODELS_NAME = "phones.model"
 
@@ -28,8 +28,8 @@ def run(
     output = OutputFolder(folder, overwrite)
     output.check(dict.fromkeys(names, recipe), inputs)
 
-    show_guesses(pronounce(corpus, reading))
-    speaker = prepare_speaker(corpus, reading, models)
+    show_guesses(words := pronounce(corpus, reading))
+    speaker = prepare_speaker(corpus, words, models)
     files = alignment_files(speaker)
     if not models and speaker.models:
         files[MODELS_NAME] = speaker.models.to_bytes()

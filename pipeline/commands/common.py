@@ -5,10 +5,11 @@ import shutil
 import sys
 from pathlib import Path
 
-from pipeline.checking import Sentences, describe_guesses
+from pipeline.checking import describe_guesses
 from pipeline.config import Reading
 from pipeline.corpus.records import Corpus
 from pipeline.outputs import digest, digest_file
+from pipeline.text.records import Sentences
 
 
 def corpus_digest(corpus: Corpus, reading: Reading) -> str:

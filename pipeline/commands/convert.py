@@ -20,6 +20,11 @@ def run(
 
     earlier = f"; {kept} already done" if kept else ""
     print(f"Converted {converted} of {len(outcomes)} ({seconds:.1f} s){earlier}.")
+    passed = sorted((each for each in outcomes if each.passed_s), key=lambda each: -each.passed_s)
+    if passed:
+        most = f", most of them in {passed[0].name}" if len(outcomes) > 1 else ""
+        total_s = sum(each.passed_s for each in passed)
+        print(f"{total_s:.1f} s held no speech and passed unconverted{most}.")
     if converted or kept:
         print(f"Listen: {folder / outcomes[0].name if len(outcomes) == 1 else folder}")
     for failure in failures:

@@ -1,16 +1,14 @@
 """Conversion by retrieval: clusters of the target's frames, looked up by the source's keys."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import numba
 import numpy as np
 
-from pipeline.conversion.neighbours import cluster, group_means, nearest_few
-
-FEWEST_MEMBERS = 4  # so that no frame of the target can be read back
-FRAMES_PER_SEED = 4
-MOST_ENTRIES = 12_000
-ROUNDS = 2
 RETRIEVED = 4
+EDGE = 0.1  # of the distances among the nearest, over which the last of them fades out
+_TABLE_ENTRIES = 2**20  # distances held at once; they should stay in the cache
 
 
 @dataclass(frozen=True)
@@ -20,14 +18,42 @@ class Codebook:
     keys: np.ndarray  # (entries, key width)
     values: np.ndarray  # (entries, value width)
 
-    @classmethod
-    def fit(cls, keys: np.ndarray, values: np.ndarray, random: np.random.Generator) -> "Codebook":
-        seeds = min(len(keys) // FRAMES_PER_SEED, MOST_ENTRIES)
-        groups = cluster(keys, seeds, ROUNDS, random, FEWEST_MEMBERS)
-        # Sorted by key, since anyone could undo a shuffle whose seed they can guess.
-        means = group_means(keys, groups)
-        order = np.argsort(means[:, 0])
-        return cls(means[order], group_means(values, groups)[order])
-
     def __call__(self, keys: np.ndarray) -> np.ndarray:
-        return self.values[nearest_few(keys, self.keys, RETRIEVED)].mean(axis=1)
+        """The mean value of the nearest entries. It never jumps, so rounding cannot be heard."""
+        found = np.empty((len(keys), self.values.shape[1]), np.float32)
+        size = max(_TABLE_ENTRIES // len(self.keys), 64)
+        for start in range(0, len(keys), size):
+            products = keys[start : start + size].astype(np.float32, copy=False) @ self.keys.T
+            _average(products, self._half_squares, self.values, RETRIEVED, found[start:])
+        return found
+
+    @cached_property
+    def _half_squares(self) -> np.ndarray:
+        return 0.5 * np.sum(self.keys**2, axis=1)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _average(
+    products: np.ndarray, half_squares: np.ndarray, values: np.ndarray, most: int, found: np.ndarray
+) -> None:
+    best, entries = np.empty(most + 1, np.float32), np.empty(most + 1, np.int64)
+    for frame in range(len(products)):
+        best[:], entries[:], least, row = -1e30, 0, np.float32(-1e30), products[frame]
+        for entry in range(len(half_squares)):
+            closeness = row[entry] - half_squares[entry]
+            if closeness > least:
+                rank = most
+                while rank and best[rank - 1] < closeness:
+                    best[rank], entries[rank] = best[rank - 1], entries[rank - 1]
+                    rank -= 1
+                best[rank], entries[rank] = closeness, entry
+                least = best[most]
+        total, mean = np.float32(0), found[frame]
+        mean[:] = 0
+        for rank in range(most):
+            weight = np.float32(min(best[rank] - least, EDGE * (best[0] - least)) + 1e-12)
+            total += weight
+            for column in range(len(mean)):
+                mean[column] += weight * values[entries[rank], column]
+        for column in range(len(mean)):
+            mean[column] /= total

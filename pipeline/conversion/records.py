@@ -1,32 +1,38 @@
-"""What matching yields."""
+"""What the converter's stages hand on. Time is the first axis."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.phones.records import Alignment
+from pipeline.features.analyser import Heard
 
 
-@dataclass(frozen=True)
-class FramePairs:
-    """Matched frames, as indices into each speaker's utterances laid end to end."""
+class Profile(NamedTuple):
+    """What is known, at each frame, of whoever is speaking."""
 
-    source: np.ndarray
-    target: np.ndarray
-
-
-@dataclass(frozen=True)
-class PhoneMatch:
-    source: str
-    target: str  # another phone where the target never makes the source's
-    pair_count: int
+    median: np.ndarray  # pitch, as log2 of Hz
+    spread_octaves: np.ndarray
+    retention: np.ndarray  # how far statistics carry across the frame: less at a change of speaker
+    familiar: np.ndarray  # the probability that this is the source whom the voice was trained with
 
 
-@dataclass(frozen=True)
-class Matching:
-    route: str  # one sentence that tells the user which way training took
-    pairs: FramePairs
-    phones: tuple[PhoneMatch, ...]  # empty unless both speakers have transcripts
-    parallel_sentences: int
-    source_units: tuple[Alignment, ...]  # for each utterance; empty where phones did the matching
-    target_units: tuple[Alignment, ...]
+class Source(NamedTuple):
+    heard: Heard
+    profile: Profile
+
+
+class Keyed(NamedTuple):
+    source: Source
+    keys: np.ndarray  # (frames, key width)
+    carried: np.ndarray  # (frames, COEFFICIENTS) cepstra that go straight to the output
+    log_pace: np.ndarray  # of the source, where the mapping knows only the target's
+
+
+class Predicted(NamedTuple):
+    """The target's sound for each frame of the source."""
+
+    source: Source
+    cepstra: np.ndarray  # (frames, COEFFICIENTS) with speech at 0 dB
+    keys: np.ndarray
+    voicing: np.ndarray  # the share of the target's like frames that were voiced
+    log_stretch: np.ndarray  # how much longer the target takes over the sound

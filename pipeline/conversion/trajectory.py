@@ -1,42 +1,57 @@
-"""From a prediction for each frame to a smooth trajectory."""
+"""From a prediction for each frame to a smooth trajectory, by fixed-lag MLPG."""
 
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
-import scipy.linalg
+
+from pipeline.conversion.filtering import filtered
+from pipeline.conversion.records import Keyed, Predicted
+from pipeline.features.cepstra import COEFFICIENTS
+from pipeline.streaming import Backlog, Context
 
 STEP_WEIGHT = 3.0  # the precision of a predicted step, over that of a predicted position
-
-
-class Trajectory(NamedTuple):
-    cepstra: np.ndarray  # (frames, COEFFICIENTS)
-    voicing: np.ndarray  # (frames,) the share of the target's like frames that were voiced
-    log_stretch: np.ndarray  # (frames,)
-
-
-def generate(positions: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """The likeliest trajectory (MLPG), given where each frame is and how far on the next one."""
-    if len(positions) < 2:
-        return positions
-    neighbours = np.r_[1, np.full(len(positions) - 2, 2), 1]
-    bands = np.stack([np.full(len(positions), -STEP_WEIGHT), 1 + STEP_WEIGHT * neighbours])
-    pull = -np.diff(np.pad(steps[:-1], ((1, 1), (0, 0))), axis=0)
-    return scipy.linalg.solveh_banded(bands, positions + STEP_WEIGHT * pull).astype(np.float32)
+REACH = 12  # frames; beyond it, one has a thousandth of its effect on another
 
 
 def values_of(envelopes: np.ndarray, voiced: np.ndarray, log_stretch: np.ndarray) -> np.ndarray:
     """What a mapping predicts of a frame: cepstra, their slopes, its voicing and its stretch."""
-    return np.column_stack([envelopes, _slopes(envelopes), voiced, log_stretch.astype(np.float32)])
+    padded = np.pad(envelopes, ((1, 1), (0, 0)), "edge")
+    return np.column_stack([envelopes, (padded[2:] - padded[:-2]) / 2, voiced, log_stretch]).astype(
+        np.float32
+    )
 
 
-def trajectory_of(values: np.ndarray, carried: np.ndarray) -> Trajectory:
-    """`carried` is the part of the cepstra that comes straight from the source."""
-    positions, slopes = np.split(values[:, :-2], 2, axis=1)
-    slopes = slopes + _slopes(carried)
-    steps = (slopes + np.roll(slopes, -1, axis=0)) / 2
-    return Trajectory(generate(positions + carried, steps), values[:, -2], values[:, -1])
+class Trajectory:
+    """A stage: the likeliest cepstra, given where each frame should be and how it should move."""
+
+    def __init__(self, live: bool) -> None:
+        self.look_ahead = 0 if live else REACH
+        self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
+
+    def __call__(self, keyed: Keyed, values: np.ndarray, last: bool) -> Predicted | None:
+        log_stretch = values[:, -1] + keyed.log_pace
+        self._waiting.push(
+            Predicted(keyed.source, keyed.carried, keyed.keys, values[:, -2], log_stretch)
+        )
+        if (window := self._context(values, last)) is None:
+            return None
+        smooth = generate(window, self.look_ahead)
+        ready = self._waiting.take(len(smooth))
+        return ready._replace(cepstra=ready.cepstra + smooth)
 
 
-def _slopes(frames: np.ndarray) -> np.ndarray:
-    padded = np.pad(frames, ((1, 1), (0, 0)), "edge")
-    return (padded[2:] - padded[:-2]) / 2
+def generate(window: np.ndarray, look_ahead: int = REACH) -> np.ndarray:
+    """The cepstra, from values that begin REACH frames earlier and end `look_ahead` later."""
+    parts = filtered(window, _taps(look_ahead, STEP_WEIGHT))
+    return parts[:, :COEFFICIENTS] + parts[:, COEFFICIENTS:-2]
+
+
+@cache
+def _taps(look_ahead: int, step_weight: float) -> np.ndarray:
+    """One row of the least-squares solution over a window, for each column of the values."""
+    frames = np.eye(REACH + 1 + look_ahead)
+    differences, midpoints = frames[1:] - frames[:-1], (frames[1:] + frames[:-1]) / 2
+    by_position = np.linalg.inv(frames + step_weight * differences.T @ differences)[REACH]
+    by_slope = step_weight * by_position @ differences.T @ midpoints
+    columns = np.repeat([by_position, by_slope, 0 * by_slope], [COEFFICIENTS, COEFFICIENTS, 2], 0)
+    return np.ascontiguousarray(columns.T, np.float32)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pipeline.clock import ANALYSIS_RATE_HZ
+from pipeline.features.mfcc import a_weights
 
 COEFFICIENTS = 60  # fewer blur the first harmonics, which carry much of a speaker's identity
 FFT_SIZE = 1024
@@ -18,6 +19,9 @@ _TURNS = np.outer(np.arange(COEFFICIENTS), _WARPED)
 _COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
 _WEIGHTED = np.cos(_TURNS) * np.gradient(_WARPED) * np.r_[0.5, np.ones(len(BINS_HZ) - 2), 0.5]
 _FIT = np.linalg.solve(_WEIGHTED @ np.cos(_TURNS).T, _WEIGHTED).T.astype(np.float32)
+_TO_LOG_POWER = 2 * _COSINES[:, ::4]
+_EVEN = np.full(_TO_LOG_POWER.shape[1], 1 / _TO_LOG_POWER.shape[1], np.float32)
+_A_WEIGHTS = _EVEN * a_weights(BINS_HZ[::4]).astype(np.float32)
 
 
 def from_power(power: np.ndarray) -> np.ndarray:
@@ -35,10 +39,21 @@ def minimum_phases(cepstra: np.ndarray) -> np.ndarray:
 
 def level_db(cepstra: np.ndarray) -> np.ndarray:
     """The level of a sound with each frame's envelope."""
-    return 10 * np.log10(np.exp(2 * cepstra @ _COSINES[:, ::4]).mean(axis=1) + 1e-30)
+    return 10 * np.log10(np.exp(cepstra @ _TO_LOG_POWER) @ _EVEN + np.float32(1e-30))
+
+
+def a_weighted_db(cepstra: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(np.exp(cepstra @ _TO_LOG_POWER) @ _A_WEIGHTS + np.float32(1e-30))
 
 
 def amplified(cepstra: np.ndarray, gain_db: np.ndarray | float) -> np.ndarray:
     louder = cepstra.copy()
     louder[:, 0] += gain_db * NEPERS_PER_DB
     return louder
+
+
+def sampling(points: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frequencies evenly spaced on the warped scale, and maps to log amplitudes there and back."""
+    warped = (np.arange(points) + 0.5) * np.pi / points
+    cosines = np.cos(np.outer(np.arange(COEFFICIENTS), warped)).astype(np.float32)
+    return np.interp(warped, _WARPED, BINS_HZ), cosines, cosines.T / np.sum(cosines**2, axis=1)

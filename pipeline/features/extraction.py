@@ -1,48 +1,45 @@
 """The analysis of a corpus: in parallel, in bounded memory, and cached."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from pipeline.audio.files import cut, read_blocks, read_samples
 from pipeline.cache import Arrays, cached
 from pipeline.corpus.records import Corpus, Utterance
-from pipeline.errors import InputError
 from pipeline.features import mfcc, spectra, world
-from pipeline.features.pieces import frames_by_piece
-from pipeline.features.pitch import SEARCHED, PitchRange, SpeakerPitch, rough_pitch
-from pipeline.features.records import Features, Timbre
+from pipeline.features.analyser import hear
+from pipeline.features.long_recordings import frames_by_piece
+from pipeline.features.phone_encoder import weights
+from pipeline.features.pitch import SEARCHED, PitchRange, SpeakerPitch, track_pitch
+from pipeline.features.records import Features, Speech, Timbre
+from pipeline.features.wav2vec2 import Wav2Vec2Features
 from pipeline.parallel import parallel_map
 
-VERSION = 1  # of the analysis: raise it with any change to what is cached
+VERSION = 2  # of the analysis: raise it with any change to what is cached
 CLIPPED_LEVEL = 0.999  # of the file's peak
 EXCERPT_S = 10
-PITCH_SAMPLE_S = 300
-HUM_DB = 18  # what lies this far under the speech is not taken for the speaker's pitch
-FEWEST_VOICED_FRAMES = 200
+PITCH_SAMPLE_S = 60
 
 
 def extract_features(corpus: Corpus) -> tuple[Features, ...]:
     return tuple(parallel_map(_features, corpus.utterances, "Analysing"))
 
 
-def extract_timbres(corpus: Corpus, pitch: PitchRange) -> tuple[Timbre, ...]:
-    job = partial(_timbre, PitchRange(pitch.floor_hz, pitch.ceiling_hz))
-    return tuple(parallel_map(job, corpus.utterances, "Analysing the timbre"))
+def extract_speech(utterance: Utterance, wav2vec2: Wav2Vec2Features | None = None) -> Speech:
+    return Speech(**_widened(_analysed_speech(utterance, wav2vec2, timbre=False)))
 
 
-def find_pitch(corpus: Corpus) -> SpeakerPitch:
-    """A wide search finds the speaker's range, and a second one within it measures the pitch."""
-    sample = excerpts(corpus, PITCH_SAMPLE_S)
+def extract_voice(utterance: Utterance, wav2vec2: Wav2Vec2Features | None) -> tuple[Speech, Timbre]:
+    found = _widened(_analysed_speech(utterance, wav2vec2, timbre=True))
+    timbre = Timbre(*map(found.pop, ("cepstra", "high_band", "breathiness_db")))
+    return Speech(**found), timbre
 
-    def search(pitch_range: PitchRange) -> SpeakerPitch:
-        voiced_hz = np.concatenate(parallel_map(partial(_voiced_hz, pitch_range), sample))
-        if len(voiced_hz) < FEWEST_VOICED_FRAMES:
-            raise InputError(f"{corpus.root} holds no voiced speech. Give recordings of speaking.")
-        return SpeakerPitch.of(voiced_hz)
 
-    return search(search(SEARCHED))
+def find_pitch(corpus: Corpus) -> PitchRange:
+    """The speaker's range, from the samples alone."""
+    voiced_hz = np.concatenate(parallel_map(_voiced_hz, excerpts(corpus, PITCH_SAMPLE_S)))
+    return SpeakerPitch.of(voiced_hz) if len(voiced_hz) else SEARCHED
 
 
 def excerpts(corpus: Corpus, seconds: float) -> list[Utterance]:
@@ -83,23 +80,38 @@ def _features(utterance: Utterance) -> Features:
     return Features(found["mfcc"], found["level_db"], clipped_share)
 
 
-def _timbre(pitch: PitchRange, utterance: Utterance) -> Timbre:
+def _analysed_speech(
+    utterance: Utterance, wav2vec2: Wav2Vec2Features | None, timbre: bool
+) -> Arrays:
     def analyse(samples: np.ndarray) -> Arrays:
         low = world.low_band(samples, utterance.rate_hz)
-        f0_hz = world.track_pitch(low, pitch)
-        high = spectra.high_band(samples, utterance.rate_hz)
-        missing = len(spectra.HIGH_BAND_EDGES_HZ) - 1 - high.shape[1]
-        return {
-            "f0_hz": f0_hz,
-            "cepstra": world.envelope(low, f0_hz),
-            "high_band": np.pad(high, ((0, 0), (0, missing)), constant_values=np.nan),
-            "breathiness_db": world.breathiness_db(low, f0_hz),
+        heard = hear(low)
+        extra = [wav2vec2.reduction(wav2vec2.encoder(low))] if wav2vec2 else []
+        found = {
+            "content": np.hstack([heard.content, *extra]),
+            "f0_hz": heard.f0_hz,
+            "probability": heard.speech,
+            "level_db": heard.level_db,
+            "mask": heard.mask,
+            "clarity_db": heard.clarity_db,
         }
+        if timbre:
+            high = spectra.high_band(samples, utterance.rate_hz)
+            missing = len(spectra.HIGH_BAND_EDGES_HZ) - 1 - high.shape[1]
+            found["cepstra"] = world.envelope(low, heard.f0_hz)
+            found["high_band"] = np.pad(high, ((0, 0), (0, missing)), constant_values=np.nan)
+            found["breathiness_db"] = world.breathiness_db(low, heard.f0_hz)
+        return {name: array.astype(np.float16) for name, array in found.items()}
 
-    return Timbre(**analysed(utterance, ("timbre", pitch), analyse))
+    others = wav2vec2 and (wav2vec2.encoder.fingerprint, wav2vec2.reduction)
+    return analysed(utterance, ("speech", weights().fingerprint, others, timbre), analyse)
 
 
-def _voiced_hz(pitch_range: PitchRange, excerpt: Utterance) -> np.ndarray:
-    low = world.low_band(read_samples(excerpt), excerpt.rate_hz)
-    f0_hz, level_db = rough_pitch(low, pitch_range), mfcc.level_db(mfcc.power_spectra(low))
-    return f0_hz[(f0_hz > 0) & (level_db > mfcc.speech_level_db(level_db) - HUM_DB)]
+def _widened(arrays: Arrays) -> Arrays:
+    """The cache holds half precision."""
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
+
+
+def _voiced_hz(excerpt: Utterance) -> np.ndarray:
+    f0_hz = track_pitch(world.low_band(read_samples(excerpt), excerpt.rate_hz), SEARCHED)
+    return f0_hz[f0_hz > 0]

@@ -15,6 +15,8 @@ FLOOR = 1e-12
 AUDIBLE_RANGE_DB = 30
 USABLE_SHARE = 0.925  # of the band below half the rate: resamplers roll off above it
 BINS_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_POWER_SCALE = 2 / (FFT_SIZE * (_HANN @ _HANN))
 
 
 def corners_hz(bands: int = BANDS) -> np.ndarray:
@@ -28,10 +30,13 @@ CENTRES_HZ = corners_hz()[1:-1]
 def power_spectra(samples: np.ndarray) -> np.ndarray:
     """(frames, bins) from samples at the analysis rate. A row sums to the frame's mean square."""
     padded = np.pad(samples.astype(np.float32, copy=False), WINDOW // 2)
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    window = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
-    spectra = scipy.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * window, FFT_SIZE)
-    return (spectra.real**2 + spectra.imag**2) * (2 / (FFT_SIZE * (window @ window)))
+    return window_spectra(np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP])
+
+
+def window_spectra(windows: np.ndarray) -> np.ndarray:
+    """The same from each frame's (frames, WINDOW) samples."""
+    spectra = scipy.fft.rfft((windows - windows.mean(axis=1, keepdims=True)) * _HANN, FFT_SIZE)
+    return (spectra.real**2 + spectra.imag**2) * _POWER_SCALE
 
 
 @cache
@@ -64,3 +69,10 @@ def speech_level_db(levels_db: np.ndarray) -> float:
     """The level of the frames that are not pauses."""
     loud = levels_db[levels_db > np.percentile(levels_db, 98) - AUDIBLE_RANGE_DB]
     return float(10 * np.log10(np.mean(10 ** (loud / 10))))
+
+
+def a_weights(hz: np.ndarray) -> np.ndarray:
+    """The ear's weight for power: at equal plain power, a strong fundamental is quieter."""
+    squares = hz**2
+    poles = (squares + 20.6**2) ** 2 * (squares + 107.7**2) * (squares + 737.9**2)
+    return 1.585 * squares**4 / (poles * (squares + 12_194.0**2) ** 2) * 12_194.0**4

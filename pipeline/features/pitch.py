@@ -7,16 +7,16 @@ all the rest of conversion.
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numba
 import numpy as np
 import scipy.fft
-from scipy.ndimage import maximum_filter1d
 
+from hmmabn.fixed_lag import FixedLagViterbi
 from hmmabn.graph import Graph
-from hmmabn.inference import viterbi
-from pipeline.audio.resampling import resample
-from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count
+from pipeline.clock import ANALYSIS_RATE_HZ, HOP, frame_count
+from pipeline.streaming import Tape
 
-RATE_HZ = 4_000
+TOP_HZ = 1_900  # of the harmonics that are heard
 STEPS_PER_OCTAVE = 48
 LARGEST_STEP = 8  # between neighbouring frames
 STEP_COST = 0.03
@@ -25,8 +25,11 @@ OCTAVE_COST = 0.03  # a periodic sound is as periodic an octave lower
 # The periodicity that a frame needs, by its dB below the nearby peak: hum is quiet and creak loud.
 VOICING_THRESHOLD = ([10, 28, 45], [0.22, 0.35, 1.1])
 PEAK_FRAMES = 600
+WHOLE_LAG_FRAMES = 30  # later frames hardly ever change a path
 PERIODS_PER_WINDOW = 2.5
 COMPRESSION = 0.7  # of the power spectrum, so that one formant does not pass for a pitch
+REFINING_PERIODS, REFINING_HARMONICS = 3, 5
+MOST_CORRECTION = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,15 @@ class PitchRange:
     floor_hz: float
     ceiling_hz: float
 
+    @property
+    def steps_hz(self) -> np.ndarray:
+        span = np.log2(self.ceiling_hz / self.floor_hz)
+        return self.floor_hz * 2 ** np.arange(0, span, 1 / STEPS_PER_OCTAVE)
+
 
 WIDEST = PitchRange(40, 1000)
 SEARCHED = PitchRange(45, 700)  # for a speaker's usual pitch
+REFINING_REACH = int(REFINING_PERIODS * ANALYSIS_RATE_HZ / WIDEST.floor_hz / 2)  # samples
 
 
 @dataclass(frozen=True)
@@ -52,31 +61,33 @@ class SpeakerPitch(PitchRange):
         return cls(round(floor_hz, 0), round(ceiling_hz, 0), median, float(np.log2(high / low)))
 
 
-def windows(samples: np.ndarray, half: int) -> np.ndarray:
-    """(frames, 2 half + 1) samples at RATE_HZ about each frame, from those at the analysis rate."""
-    slow = resample(samples.astype(np.float32), ANALYSIS_RATE_HZ, RATE_HZ)
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(slow, (half, half + 2)), 2 * half + 1)
-    return frames[:: RATE_HZ // FRAMES_PER_S][: frame_count(len(samples), ANALYSIS_RATE_HZ)]
+class Periodicity:
+    """The autocorrelation about a frame at the period of each of some pitches."""
 
+    def __init__(self, pitches_hz: np.ndarray) -> None:
+        self.half = round(PERIODS_PER_WINDOW * ANALYSIS_RATE_HZ / pitches_hz[0] / 2)
+        self._window = np.hanning(2 * self.half + 1)[:-1].astype(np.float32)
+        self._size = 128 * -(-3 * self.half // 128)  # room for the window and the longest period
+        bins_hz = np.fft.rfftfreq(self._size, 1 / ANALYSIS_RATE_HZ)
+        self.bins_hz = bins_hz = bins_hz[bins_hz < TOP_HZ]
+        lags_s = np.append(0, 1 / pitches_hz)
+        self._cosines = np.cos(2 * np.pi * np.outer(bins_hz, lags_s)).astype(np.float32)
+        self._cosines[0] /= 2
+        above_rumble = np.interp(bins_hz / pitches_hz[0], [0.7, 1.4], [0, 1]) ** 2
+        self._emphasis = above_rumble.astype(np.float32)
+        taper = self._power(self._window[None]) ** COMPRESSION @ self._cosines
+        self._cosines *= taper[:, :1] / taper
 
-def periodicity(samples: np.ndarray, pitches_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(frames, pitches) autocorrelation at each pitch's period, and (frames,) level in dB."""
-    half = round(PERIODS_PER_WINDOW * RATE_HZ / pitches_hz[0] / 2)
-    frames = windows(samples, half)
-    window = np.hanning(2 * half + 1).astype(np.float32)
-    size = scipy.fft.next_fast_len(4 * half, real=True)
-    bins_hz = np.fft.rfftfreq(size, 1 / RATE_HZ)
-    cosines = np.cos(2 * np.pi * np.outer(bins_hz, np.append(0, 1 / pitches_hz)), dtype=np.float32)
+    def __call__(self, tape: Tape, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(frames, pitches) from about 0 to 1, and the (frames,) power that it rests on."""
+        windows = tape.windows(frames * HOP, self.half)
+        power = self._power((windows - windows.mean(axis=1, keepdims=True)) * self._window)
+        power = power * self._emphasis + np.float32(1e-20)
+        lags = power**COMPRESSION @ self._cosines
+        return np.minimum(lags[:, 1:] / lags[:, :1], 1), power.sum(axis=1)
 
-    def correlate(power: np.ndarray) -> np.ndarray:
-        lags = power**COMPRESSION @ cosines
-        return lags[..., 1:] / lags[..., :1]
-
-    above_rumble = np.interp(bins_hz / pitches_hz[0], [0.7, 1.4], [0, 1]).astype(np.float32) ** 2
-    centred = frames - frames.mean(axis=1, keepdims=True)
-    power = np.abs(scipy.fft.rfft(centred * window, size)) ** 2 * above_rumble + 1e-14
-    taper = correlate(np.abs(scipy.fft.rfft(window, size)) ** 2)
-    return correlate(power) / taper, 10 * np.log10(power.sum(axis=1))
+    def _power(self, windows: np.ndarray) -> np.ndarray:
+        return np.abs(scipy.fft.rfft(windows, self._size)[:, : len(self.bins_hz)]) ** 2
 
 
 @lru_cache(maxsize=8)
@@ -89,14 +100,53 @@ def contour_graph(pitches: int) -> Graph:
     return Graph(sources, targets, -costs[sources, targets], np.zeros(pitches + 1))
 
 
-def rough_pitch(samples: np.ndarray, pitch_range: PitchRange) -> np.ndarray:
-    """(frames,) Hz to the nearest step, and 0 where unvoiced. Samples are at the analysis rate."""
-    span = np.log2(pitch_range.ceiling_hz / pitch_range.floor_hz)
-    octaves = np.arange(0, span, 1 / STEPS_PER_OCTAVE)
-    pitches_hz = pitch_range.floor_hz * 2**octaves
-    periodic, level_db = periodicity(samples, pitches_hz)
-    voiced = np.minimum(periodic, 1) + OCTAVE_COST * (octaves - span / 2)
-    below_peak_db = maximum_filter1d(level_db, PEAK_FRAMES) - level_db
-    table = np.column_stack([voiced, np.interp(below_peak_db, *VOICING_THRESHOLD)])
-    path = viterbi(contour_graph(len(octaves)), table.astype(np.float32))
-    return np.append(pitches_hz, 0.0)[path.states]
+def track_pitch(low: np.ndarray, pitch_range: PitchRange) -> np.ndarray:
+    """(frames,) Hz, and 0 where unvoiced, from the samples alone, at the analysis rate.
+
+    It suits clean speech, and owes nothing to the phone encoder, which it teaches and measures.
+    """
+    from scipy.ndimage import maximum_filter1d
+
+    pitches_hz, tape = pitch_range.steps_hz, Tape(low)
+    frames = np.arange(frame_count(len(low), ANALYSIS_RATE_HZ))
+    periodic, power = Periodicity(pitches_hz)(tape, frames)
+    below_peak_db = 10 * np.log10(maximum_filter1d(power, PEAK_FRAMES) / power)
+    octaves = np.log2(pitches_hz) - np.log2(pitches_hz).mean()
+    unvoiced = np.interp(below_peak_db, *VOICING_THRESHOLD)
+    table = np.column_stack([periodic + OCTAVE_COST * octaves, unvoiced]).astype(np.float32)
+    path = FixedLagViterbi(contour_graph(len(pitches_hz)), WHOLE_LAG_FRAMES)(table, last=True)
+    return refined(tape, frames, np.append(pitches_hz, 0.0)[path])
+
+
+def refined(tape: Tape, frames: np.ndarray, rough_hz: np.ndarray) -> np.ndarray:
+    """Each pitch corrected by the instantaneous frequencies of its first harmonics."""
+    start = frames[0] * HOP - REFINING_REACH
+    samples = tape.read(start, frames[-1] * HOP + REFINING_REACH + 1)
+    return _refine(samples, frames * HOP - start, rough_hz)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _refine(samples: np.ndarray, centres: np.ndarray, rough_hz: np.ndarray) -> np.ndarray:
+    fine_hz = rough_hz.copy()
+    for frame in range(len(centres)):
+        if rough_hz[frame] == 0:
+            continue
+        step = 2 * np.pi * rough_hz[frame] / ANALYSIS_RATE_HZ
+        half = int(REFINING_PERIODS * np.pi / step)
+        spectrum, slope = np.zeros((2, REFINING_HARMONICS), np.complex128)
+        turn, sweep = np.exp(-1j * step), np.exp(1j * step / REFINING_PERIODS)
+        carrier, hann = turn ** (-half), sweep ** (-half)
+        for sample in samples[centres[frame] - half : centres[frame] + half + 1]:
+            harmonic = sample * carrier
+            for k in range(REFINING_HARMONICS):
+                spectrum[k] += (1 + hann.real) * harmonic
+                slope[k] += hann.imag * harmonic  # the window's derivative, but for a factor
+                harmonic *= carrier
+            carrier, hann = carrier * turn, hann * sweep
+        excess, weight = 0.0, 1e-12
+        for k in range(REFINING_HARMONICS):
+            amplitude = abs(spectrum[k]) + 1e-12
+            excess += (slope[k] * np.conj(spectrum[k])).imag / amplitude / REFINING_PERIODS
+            weight += (k + 1) * amplitude
+        fine_hz[frame] *= 1 + min(max(excess / weight, -MOST_CORRECTION), MOST_CORRECTION)
+    return fine_hz

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+BREATH_HZ = 3_000  # where breathiness is measured: D4C has this one band at the analysis rate
+
 
 @dataclass(frozen=True)
 class Features:
-    """What is being said: all that alignment and matching need."""
+    """All that alignment needs."""
 
     mfcc: np.ndarray  # (frames, 20), c0 first
     level_db: np.ndarray  # (frames,) relative to full scale
@@ -15,10 +17,21 @@ class Features:
 
 
 @dataclass(frozen=True)
+class Speech:
+    """What is being said and at what pitch, as the converter would hear it."""
+
+    content: np.ndarray  # (frames, width) the phone encoder's, then any of wav2vec 2.0
+    f0_hz: np.ndarray  # (frames,) 0 where unvoiced
+    probability: np.ndarray  # (frames,) that it is speech
+    level_db: np.ndarray  # (frames,) the encoder's guess, relative to the speaker's speech
+    mask: np.ndarray  # (frames, MASK_BANDS) the share of the power that is direct speech
+    clarity_db: np.ndarray  # (frames,)
+
+
+@dataclass(frozen=True)
 class Timbre:
     """How it sounds: what a voice learns from its target."""
 
-    f0_hz: np.ndarray  # (frames,) 0 where unvoiced
     cepstra: np.ndarray  # (frames, 60) mel-cepstra of log amplitude below 8 kHz
     high_band: np.ndarray  # (frames, 5) log amplitudes above it; NaN past the recording's band
     breathiness_db: np.ndarray  # (frames,) NaN where it was not measured

@@ -8,14 +8,14 @@ import numpy as np
 from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count, frame_times_s
 from pipeline.features import cepstra, spectra
-from pipeline.features.pitch import PitchRange, rough_pitch
+from pipeline.features.pitch import PitchRange, track_pitch
+from pipeline.features.records import BREATH_HZ
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     import pyworld
 
 LOWEST_ENVELOPE_HZ = 48  # CheapTrick's window of three periods must fit the FFT
-BREATH_HZ = 3_000  # D4C measures this one band at the analysis rate
 BREATH_EVERY = 8  # frames: D4C is the slowest step, and only a regression is fitted to it
 
 
@@ -36,12 +36,6 @@ def fitted(samples: np.ndarray, count: int) -> np.ndarray:
     return np.pad(samples[:count], (0, max(count - len(samples), 0)))
 
 
-def track_pitch(low: np.ndarray, pitch_range: PitchRange) -> np.ndarray:
-    rough_hz = rough_pitch(low, pitch_range)
-    fine_hz = pyworld.stonemask(low, rough_hz, frame_times_s(len(rough_hz)), ANALYSIS_RATE_HZ)
-    return np.where(fine_hz > 0, fine_hz, rough_hz)
-
-
 def bridged(f0_hz: np.ndarray, otherwise_hz: float = 150.0) -> np.ndarray:
     """The pitch, carried across the unvoiced stretches."""
     voiced = np.flatnonzero(f0_hz)
@@ -55,7 +49,11 @@ def envelope(low: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
 
     Unvoiced frames get their neighbours' window. WORLD's own is too short to see a voice bar.
     """
-    pitch_hz, times_s = np.maximum(bridged(f0_hz), LOWEST_ENVELOPE_HZ), frame_times_s(len(f0_hz))
+    return envelope_at(low, bridged(f0_hz), frame_times_s(len(f0_hz)))
+
+
+def envelope_at(low: np.ndarray, f0_hz: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    pitch_hz = np.maximum(f0_hz, LOWEST_ENVELOPE_HZ)
     power = pyworld.cheaptrick(low, pitch_hz, times_s, ANALYSIS_RATE_HZ, fft_size=cepstra.FFT_SIZE)
     return cepstra.from_power(power)
 

@@ -11,13 +11,13 @@ from hmmabn.graph import Graph
 from hmmabn.mixture import Mixtures, Moments
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
+from pipeline.features.extraction import extract_features
 from pipeline.features.records import Features
-from pipeline.parallel import parallel_map
+from pipeline.parallel import one_blas_thread, parallel_map
 from pipeline.phones import given, scoring
-from pipeline.phones.cutting import Listener, cut
+from pipeline.phones.cutting import AcousticModel, cut
 from pipeline.phones.estimation import Trained, train_models
 from pipeline.phones.evidence import weigh
-from pipeline.phones.lattice import Lattice, build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.observations import observe
 from pipeline.phones.pieces import (
@@ -31,7 +31,8 @@ from pipeline.phones.pieces import (
     join,
 )
 from pipeline.phones.records import Alignment, Scores, Speaker
-from pipeline.text.records import PAUSE, Word
+from pipeline.phones.transcript_graph import TranscriptGraph, minimum_frames, transcript_graph
+from pipeline.text.records import PAUSE, Sentences, Word
 
 SILENT_DB = -90
 FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut all of them
@@ -63,6 +64,11 @@ class _Take:
         return {phone for word in self.text for phone in chain(*word.pronunciations)}
 
 
+def prepare_speaker(corpus: Corpus, words: Sentences, models: PhoneModels | None = None) -> Speaker:
+    with one_blas_thread():
+        return align_speaker(corpus, words, extract_features(corpus), models)
+
+
 def align_speaker(
     corpus: Corpus,
     words: Sequence[tuple[Word, ...] | None],
@@ -89,7 +95,7 @@ def align_speaker(
         said = set().union(*(take.phones for take in takes)) - {PAUSE}
         if models:
             trained = Trained(models.covering(said), {}, ())
-            chunks = _chunks(takes, Listener.trained(trained.models))
+            chunks = _chunks(takes, AcousticModel.trained(trained.models))
         else:
             trained, chunks = _train(takes, (PAUSE, *sorted(said)))
         results = _align(trained, chunks, takes)
@@ -117,7 +123,7 @@ def utterance_hmm(speaker: Speaker, number: int) -> tuple[Graph, Mixtures, np.nd
         raise ValueError(f"{speaker.corpus.utterances[number].name} is not aligned")
     if not words or speaker.corpus.utterances[number].given_phones:
         words = tuple(Word(phone, ((phone,),)) for phone in alignment.phones if phone != PAUSE)
-    graph = build_lattice(words, models.phones).graph
+    graph = transcript_graph(words, models.phones).graph
     return graph, models.mixtures, observe(speaker.features[number])
 
 
@@ -144,35 +150,39 @@ def _train(takes: Sequence[_Take], phones: tuple[str, ...]) -> tuple[Trained, li
         replace(take, observations=take.observations[:head]) if take.needs_cutting else take
         for take in takes
     ]
-    chunks = _chunks(beginnings, Listener.untrained(phones))
+    chunks = _chunks(beginnings, AcousticModel.untrained(phones))
     trained = train_models(chunks, phones)
     word_count = sum(len(take.text) for take in takes if isinstance(take.text, tuple))
     for _ in range(MOST_CUTTINGS if long_count else 0):
-        chunks = _chunks(takes, Listener.trained(trained.models))
+        chunks = _chunks(takes, AcousticModel.trained(trained.models))
         trained = train_models(chunks, phones)
-        cut_pieces = (piece for piece in chain(*chunks) if isinstance(piece.text, Lattice))
+        cut_pieces = (piece for piece in chain(*chunks) if isinstance(piece.text, TranscriptGraph))
         if sum(len(piece.word_numbers) for piece in cut_pieces) >= ENOUGH_HEARD * word_count:
             break
     return trained, chunks
 
 
-def _chunks(takes: Sequence[_Take], listener: Listener) -> list[list[Piece]]:
-    pieces = parallel_map(partial(_pieces, listener), takes)
+def _chunks(takes: Sequence[_Take], acoustic_model: AcousticModel) -> list[list[Piece]]:
+    pieces = parallel_map(partial(_pieces, acoustic_model), takes)
     return into_chunks(list(chain(*pieces)))
 
 
-def _pieces(listener: Listener, take: _Take) -> list[Piece]:
+def _pieces(acoustic_model: AcousticModel, take: _Take) -> list[Piece]:
     number, observations, text = take.number, take.observations, take.text
     every_word = np.arange(len(take.words))
     if isinstance(text, Alignment):
         parts = given.split(text, CHUNK_FRAMES)
         return [Piece(number, observations[frames], part, every_word) for frames, part in parts]
-    cuts = cut(listener, observations, text) if take.needs_cutting else [(slice(None), every_word)]
+    cuts = (
+        cut(acoustic_model, observations, text)
+        if take.needs_cutting
+        else [(slice(None), every_word)]
+    )
     return [
         Piece(
             number,
             observations[frames],
-            build_lattice([text[i] for i in heard], listener.phones),
+            transcript_graph([text[i] for i in heard], acoustic_model.phones),
             heard,
         )
         for frames, heard in cuts

@@ -11,11 +11,11 @@ import numpy as np
 
 from hmmabn.inference import viterbi
 from pipeline.parallel import with_progress
-from pipeline.phones.lattice import build_lattice, minimum_frames
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import admit_unknown_sounds
 from pipeline.phones.records import STATES_PER_PHONE, Alignment
 from pipeline.phones.seeds import seed_table
+from pipeline.phones.transcript_graph import minimum_frames, transcript_graph
 from pipeline.text.records import Word
 
 WINDOW_FRAMES = 2400
@@ -28,7 +28,7 @@ CONVINCING_SHARE = 0.3  # of the most that a window can gain over being outside 
 
 
 class Costs(NamedTuple):
-    """What the search pays, in nats of its listener's table."""
+    """What the search pays, in nats of its acoustic_model's table."""
 
     outside: float  # a frame: more than the right text falls short of the best state, as a rule
     skip: float  # for each word that is passed over
@@ -45,7 +45,7 @@ class Cut(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listener:
+class AcousticModel:
     """Turns observations into a table over the states of these phones."""
 
     phones: tuple[str, ...]
@@ -54,12 +54,12 @@ class Listener:
     reaches: tuple[tuple[int, int], ...]  # tried in turn, until one convinces
 
     @classmethod
-    def untrained(cls, phones: tuple[str, ...]) -> "Listener":
+    def untrained(cls, phones: tuple[str, ...]) -> "AcousticModel":
         """Seeds find some text in any speech, so they always search far."""
         return cls(phones, partial(seed_table, phones), SEED_COSTS, (FAR_PHONES,))
 
     @classmethod
-    def trained(cls, models: PhoneModels) -> "Listener":
+    def trained(cls, models: PhoneModels) -> "AcousticModel":
         table = partial(_trained_table, models)
         return cls(models.phones, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
 
@@ -73,7 +73,9 @@ class _Hearing(NamedTuple):
     previous: int  # index of the hearing before it in that run
 
 
-def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> list[Cut]:
+def cut(
+    acoustic_model: AcousticModel, observations: np.ndarray, words: Sequence[Word]
+) -> list[Cut]:
     """Pieces that tile the frames. Each word is in one of them, in order, or was not heard.
 
     A lost search hears words in wrong places too. The run with the most evidence in all is kept.
@@ -86,11 +88,11 @@ def cut(listener: Listener, observations: np.ndarray, words: Sequence[Word]) -> 
         start = edges[-1]
         if start >= min(step + steps.step, len(observations)):
             continue
-        table = listener.table(observations[start : start + WINDOW_FRAMES])
-        for reach in listener.reaches:
+        table = acoustic_model.table(observations[start : start + WINDOW_FRAMES])
+        for reach in acoustic_model.reaches:
             first, stop = np.searchsorted(phones_before, phones_before[next_word] + reach)
-            found, gains = _search(listener, table, words[first:stop], next_word - first)
-            if convincing := gains.mean() > CONVINCING_SHARE * listener.costs.outside:
+            found, gains = _search(acoustic_model, table, words[first:stop], next_word - first)
+            if convincing := gains.mean() > CONVINCING_SHARE * acoustic_model.costs.outside:
                 break
         last = start + len(table) == len(observations)
         length = len(table) if last else _cutting_point(found)
@@ -127,14 +129,16 @@ def _note(hearings: list[_Hearing], leaders: list[int], word: int, piece: int, n
 
 
 def _search(
-    listener: Listener, table: np.ndarray, words: Sequence[Word], expected_word: int
+    acoustic_model: AcousticModel, table: np.ndarray, words: Sequence[Word], expected_word: int
 ) -> tuple[Alignment, np.ndarray]:
     """The best path, and for each frame the nats by which it beats being outside the text."""
-    lattice = build_lattice(words, listener.phones)
-    graph = lattice.for_searching(expected_word, listener.costs.jump, listener.costs.skip)
+    transcript = transcript_graph(words, acoustic_model.phones)
+    graph = transcript.for_searching(
+        expected_word, acoustic_model.costs.jump, acoustic_model.costs.skip
+    )
     states = viterbi(graph, table).states
     shortfalls = table.max(axis=1) - table[np.arange(len(table)), graph.densities[states]]
-    return lattice.alignment(states), listener.costs.outside - shortfalls
+    return transcript.alignment(states), acoustic_model.costs.outside - shortfalls
 
 
 def _trained_table(models: PhoneModels, observations: np.ndarray) -> np.ndarray:

@@ -10,11 +10,11 @@ import numpy as np
 
 from hmmabn.mixture import Mixtures, Moments
 from pipeline.parallel import parallel_map, with_progress
-from pipeline.phones.lattice import even_positions, frame_densities
 from pipeline.phones.models import PhoneModels, blank_mixtures
 from pipeline.phones.pieces import Piece, admit_unknown_sounds, align_piece
 from pipeline.phones.records import STATES_PER_PHONE
 from pipeline.phones.seeds import seed_table
+from pipeline.phones.transcript_graph import even_positions, frame_densities
 
 COMPONENTS_BY_ROUND = (1, 1, 1, 1, 1, 1, 4, 4, 4)
 FRAMES_PER_COMPONENT = 50

@@ -9,10 +9,10 @@ import numpy as np
 from hmmabn.chain import ChainNetwork
 from hmmabn.graph import Graph
 from hmmabn.segments import compare_models
-from pipeline.phones.lattice import STAY, phone_numbers
 from pipeline.phones.models import BACK_OFF_FRAMES, PhoneModels
 from pipeline.phones.observations import DIMENSIONS
 from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.transcript_graph import STAY, phone_numbers
 
 # Slopes repeat their neighbours' cepstra, so frames are far from independent evidence.
 ACOUSTIC_SCALE = 0.25

@@ -7,8 +7,8 @@ import numpy as np
 
 from pipeline.clock import seconds_to_edges
 from pipeline.corpus.records import Utterance
-from pipeline.phones.lattice import even_positions
 from pipeline.phones.records import Alignment
+from pipeline.phones.transcript_graph import even_positions
 from pipeline.text.records import PAUSE
 
 

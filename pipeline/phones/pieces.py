@@ -8,8 +8,8 @@ import numpy as np
 
 from hmmabn.inference import viterbi
 from pipeline.phones.evidence import Evidence
-from pipeline.phones.lattice import Lattice
 from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.transcript_graph import TranscriptGraph
 from pipeline.text.records import PAUSE
 
 LONGEST_PIECE_FRAMES = 4000
@@ -24,7 +24,7 @@ class Piece:
 
     utterance: int
     observations: np.ndarray
-    text: Lattice | Alignment  # an alignment where the user has given one
+    text: TranscriptGraph | Alignment  # an alignment where the user has given one
     word_numbers: np.ndarray  # (words,) the places of its words in the utterance
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pipeline.reports.formats import counted, duration, some_of
 from pipeline.reports.summary import Summary, UtteranceRow
+from pipeline.survey import Survey
 
 Grade = Literal["good", "fair", "poor"]
 
@@ -16,6 +17,7 @@ ENOUGH_S = 150
 POOR_SHARE = 0.25  # of the seconds found
 LONG_S = 30  # in a longer utterance, a fault needs its time to be found
 CONSOLE_COLUMNS = 96
+LISTED_FILES = 40
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,36 @@ def repairs(summary: Summary, who: str = "") -> list[Step]:
     return steps
 
 
+def describe_sound(survey: Survey) -> str:
+    room = "reverberant" if survey.reverberant else "little reverberation"
+    return f"noise {survey.snr_db:.0f} dB under the speech; {room}"
+
+
+def sound_grade(survey: Survey) -> Grade:
+    return "poor" if survey.voices else "fair" if survey.noisy or survey.reverberant else "good"
+
+
+def sound_faults(survey: Survey, whose: str = "the") -> list[Step]:
+    steps, subject = [], f"{whose.capitalize()} recordings"
+    if survey.voices:
+        detail = [
+            f"At about {voice.median_hz} Hz, {counted(len(voice.names), 'file')}: "
+            f"{some_of(voice.names, LISTED_FILES)}."
+            for voice in sorted(survey.voices, key=lambda voice: len(voice.names))
+        ]
+        steps.append(Step(f"{subject} hold two voices: keep one.", " ".join(detail)))
+    if survey.noisy:
+        detail = [
+            f"The noise is only {survey.snr_db:.0f} dB under the speech.",
+            "Find a quieter place.",
+        ]
+        steps.append(Step(f"{subject} are noisy.", " ".join(detail)))
+    if survey.reverberant:
+        remedy = "Move closer to the microphone, or to a room with more soft furniture."
+        steps.append(Step(f"{subject} are reverberant.", remedy))
+    return steps
+
+
 def more_speech(summary: Summary, whose: str) -> list[Step]:
     learnt_s = summary.totals.learnt_s
     if learnt_s >= ENOUGH_S:
@@ -81,7 +113,11 @@ def more_speech(summary: Summary, whose: str) -> list[Step]:
 
 
 def console_text(lines: Sequence[str], verdict: Verdict) -> str:
-    steps = [
+    return "\n".join([*lines, "", verdict.headline, *console_steps(verdict.steps)])
+
+
+def console_steps(steps: Sequence[Step]) -> list[str]:
+    return [
         textwrap.fill(
             f"{step.action} {step.detail}",
             CONSOLE_COLUMNS,
@@ -90,9 +126,8 @@ def console_text(lines: Sequence[str], verdict: Verdict) -> str:
             break_long_words=False,
             break_on_hyphens=False,
         )
-        for step in verdict.steps
+        for step in steps
     ]
-    return "\n".join([*lines, "", verdict.headline, *steps])
 
 
 def _with_times(row: UtteranceRow, summary: Summary) -> str:

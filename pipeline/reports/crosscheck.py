@@ -12,7 +12,7 @@ from pipeline.audio.files import cut
 from pipeline.config import Reading
 from pipeline.corpus.records import Corpus
 from pipeline.features.extraction import extract_features
-from pipeline.phones.aligner import align_speaker, utterance_hmm
+from pipeline.phones.aligner import prepare_speaker, utterance_hmm
 from pipeline.phones.observations import observe
 from pipeline.reports.records import LikelihoodCheck
 from pipeline.text.pronouncing import pronounce
@@ -41,7 +41,7 @@ def _phone_cases(corpus: Corpus, reading: Reading) -> Iterator[Case]:
     if not short:
         return
     corpus = dataclasses.replace(corpus, utterances=tuple(short[:TRAINING_UTTERANCES]))
-    speaker = align_speaker(corpus, pronounce(corpus, reading), extract_features(corpus))
+    speaker = prepare_speaker(corpus, pronounce(corpus, reading))
     aligned = [k for k, alignment in enumerate(speaker.alignments) if alignment]
     for k in aligned[:SAMPLE_SIZE]:
         yield corpus.utterances[k].name, "phone graph", *utterance_hmm(speaker, k)

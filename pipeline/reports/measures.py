@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.clock import FRAMES_PER_S
-from pipeline.conversion.warping import warp
 from pipeline.features.cepstra import level_db
 from pipeline.features.world import Parameters
 from pipeline.reports.records import Measures
+from pipeline.training.dtw import warp
 
 ORDER = 24  # mel-cepstra compared, without c0
 NEPER_DB = 20 / math.log(10)

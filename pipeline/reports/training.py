@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pipeline.clock import ANALYSIS_RATE_HZ
-from pipeline.conversion.records import Matching, PhoneMatch
+from pipeline.features.pitch import SpeakerPitch
 from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
@@ -14,8 +14,10 @@ from pipeline.reports.formats import counted, duration, html_bytes, json_bytes, 
 from pipeline.reports.rows import word_spans
 from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
 from pipeline.reports.summary import Summary, describe_totals, summarise
+from pipeline.survey import Survey
 from pipeline.text.coverage import RARE_BELOW
 from pipeline.text.records import PAUSE
+from pipeline.training.records import Matching, PhoneMatch
 
 if TYPE_CHECKING:
     from pipeline.training import Training
@@ -25,6 +27,7 @@ _HEADLINES = {
     "fair": "The voice is trained, with things to check.",
     "good": "The voice is trained, and its recordings are good.",
 }
+_ALONE = "No source was matched: the phone encoder says what any speaker is saying."
 _EXAMPLE_WORDS = 3
 
 
@@ -34,59 +37,64 @@ class Side:
     speaker: Speaker
     summary: Summary
     pitch_hz: dict[str, int]
+    survey: Survey
     units: Sequence[Alignment]
 
     def lines(self) -> list[str]:
         pitch = "pitch {floor} to {ceiling} Hz, median {median} Hz".format_map(self.pitch_hz)
-        return [*describe_totals(self.summary.totals), pitch]
+        return [*describe_totals(self.summary.totals), pitch, advice.describe_sound(self.survey)]
 
 
-def training_files(training: "Training") -> dict[str, bytes]:
-    """index.html, summary.json, and each speaker's tables and TextGrids, by their paths."""
-    sides = source, target = _sides(training)
-    verdict, matching = _verdict(source, target, training.matching), _matching(training.matching)
-    speakers = {s.who: {**speaker_json(s.summary), "pitch_hz": s.pitch_hz} for s in sides}
-    views = [speaker_view(s.speaker, s.summary, s.lines(), s.who, s.units) for s in sides]
-    rare = _lacking_phones(source.summary, target.summary)
-    return {
-        **{
-            f"{side.who}/{name}": content
-            for side in sides
-            for name, content in speaker_files(side.speaker, side.summary).items()
-        },
-        "summary.json": json_bytes({"verdict": verdict, "matching": matching, **speakers}),
-        "index.html": html_bytes(
-            "training.html", verdict=verdict, views=views, matching=matching, rare=rare
-        ),
-    }
+class TrainingReport:
+    def __init__(self, training: "Training") -> None:
+        voice, self._matching = training.voice, training.matching
+        units = (
+            (self._matching.source_units, self._matching.target_units)
+            if self._matching
+            else ((), ())
+        )
+        self._sides = [
+            Side(
+                who, speaker, summarise(speaker), _pitch_hz(pitch), training.surveys[who], own_units
+            )
+            for who, speaker, pitch, own_units in (
+                ("source", training.source, voice.source_pitch, units[0]),
+                ("target", training.target, voice.target_pitch, units[1]),
+            )
+            if speaker and pitch
+        ]
+        self._route = self._matching.route if self._matching else _ALONE
+        self._verdict = _verdict(self._sides, self._route)
 
-
-def describe_training(training: "Training") -> str:
-    sides = source, target = _sides(training)
-    lines = [side.who.capitalize() + "  " + "\n        ".join(side.lines()) for side in sides]
-    lines.append(f"Route   {training.matching.route}")
-    return advice.console_text(lines, _verdict(source, target, training.matching))
-
-
-def _sides(training: "Training") -> list[Side]:
-    voice, matching = training.voice, training.matching
-    return [
-        Side(
-            who,
-            speaker,
-            summarise(speaker),
-            {
-                "floor": round(pitch.floor_hz),
-                "median": round(pitch.median_hz),
-                "ceiling": round(pitch.ceiling_hz),
+    def files(self) -> dict[str, bytes]:
+        """index.html, summary.json, and each speaker's tables and TextGrids, by their paths."""
+        sides, verdict = self._sides, self._verdict
+        matching = self._matching and _matching(self._matching)
+        speakers = {
+            s.who: {**speaker_json(s.summary), "pitch_hz": s.pitch_hz, "sound": s.survey}
+            for s in sides
+        }
+        views = [speaker_view(s.speaker, s.summary, s.lines(), s.who, s.units) for s in sides]
+        rare = _lacking_phones(sides[0].summary, sides[-1].summary) if matching else []
+        return {
+            **{
+                f"{side.who}/{name}": content
+                for side in sides
+                for name, content in speaker_files(side.speaker, side.summary).items()
             },
-            units,
-        )
-        for who, speaker, pitch, units in (
-            ("source", training.source, voice.source_pitch, matching.source_units),
-            ("target", training.target, voice.target_pitch, matching.target_units),
-        )
-    ]
+            "summary.json": json_bytes({"verdict": verdict, "matching": matching, **speakers}),
+            "index.html": html_bytes(
+                "training.html", verdict=verdict, views=views, matching=matching, rare=rare
+            ),
+        }
+
+    def text(self) -> str:
+        lines = [s.who.capitalize() + "  " + "\n        ".join(s.lines()) for s in self._sides]
+        return advice.console_text([*lines, f"Route   {self._route}"], self._verdict)
+
+
+def _pitch_hz(pitch: SpeakerPitch) -> dict[str, int]:
+    return {name: round(getattr(pitch, f"{name}_hz")) for name in ("floor", "median", "ceiling")}
 
 
 def _matching(matching: Matching) -> dict[str, object]:
@@ -112,23 +120,23 @@ def _substitutes(matching: Matching) -> list[PhoneMatch]:
     return [match for match in matching.phones if match.source != match.target]
 
 
-def _verdict(source: Side, target: Side, matching: Matching) -> Verdict:
-    grades = {advice.grade(side.summary) for side in (source, target)}
+def _verdict(sides: list[Side], route: str) -> Verdict:
+    grades = {advice.grade(s.summary) for s in sides} | {
+        advice.sound_grade(s.survey) for s in sides
+    }
     grade = next(grade for grade in _HEADLINES if grade in grades)
     steps = [
-        *advice.repairs(source.summary, "source"),
-        *advice.repairs(target.summary, "target"),
-        *advice.more_speech(source.summary, "the source"),
-        *advice.more_speech(target.summary, "the target"),
-        *_phones_to_record(source, target),
-        *_wider_band(target),
+        *(step for side in sides for step in advice.sound_faults(side.survey, f"the {side.who}'s")),
+        *(step for side in sides for step in advice.repairs(side.summary, side.who)),
+        *(step for side in sides for step in advice.more_speech(side.summary, f"the {side.who}")),
+        *(_phones_to_record(*sides) if len(sides) > 1 else []),
+        *_wider_band(sides[-1]),
         Step("Measure the voice", "on held-out recordings, with hmmvc evaluate."),
     ]
-    detail = (
-        f"It learnt from {duration(source.summary.totals.learnt_s)} of the source and "
-        f"{duration(target.summary.totals.learnt_s)} of the target. {matching.route}"
+    amounts = [f"{duration(side.summary.totals.learnt_s)} of the {side.who}" for side in sides]
+    return Verdict(
+        grade, _HEADLINES[grade], f"It learnt from {' and '.join(amounts)}. {route}", steps
     )
-    return Verdict(grade, _HEADLINES[grade], detail, steps)
 
 
 def _wider_band(target: Side) -> list[Step]:

@@ -7,47 +7,69 @@ import numba
 import numpy as np
 
 from pipeline.clock import ANALYSIS_RATE_HZ, HOP
+from pipeline.features.pitch import WIDEST
 
 HIGHEST_HZ = 7_900
+_MOST_HARMONICS = int(HIGHEST_HZ / WIDEST.floor_hz)
 
 
-def harmonics(f0_hz: np.ndarray, response: np.ndarray, sample_count: int) -> np.ndarray:
-    """Samples from (frames,) pitch without gaps and a (frames, bins) complex log response.
+class Harmonics:
+    """Gives the HOP samples that lead up to each frame's centre."""
 
-    A frame whose response is -inf is silent.
-    """
-    places = np.arange(-HOP, len(f0_hz) * HOP) / HOP
-    pitch_hz = np.interp(places, np.arange(len(f0_hz)), f0_hz)
-    angles = (2 * np.pi * (np.cumsum(pitch_hz) / ANALYSIS_RATE_HZ % 1)).astype(np.float32)
-    samples = np.zeros(len(angles), np.float32)
-    _add_frames(f0_hz, response, np.cos(angles), np.sin(angles), samples)
-    return samples[HOP : HOP + sample_count]
+    def __init__(self) -> None:
+        self._pitch_and_phase = np.zeros(2)
+        self._weights = np.zeros(_MOST_HARMONICS, np.complex64)
+
+    def __call__(self, f0_hz: np.ndarray, amplitudes: np.ndarray, phases: np.ndarray) -> np.ndarray:
+        """From (frames,) pitch, 0 where unvoiced, and the voiced frames' (voiced, bins) response."""
+        samples = np.zeros((len(f0_hz), HOP), np.float32)
+        _play(f0_hz, amplitudes, phases, self._pitch_and_phase, self._weights, samples)
+        return samples.ravel()
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})
-def _add_frames(
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _play(
     f0_hz: np.ndarray,
-    response: np.ndarray,
-    cosines: np.ndarray,
-    sines: np.ndarray,
+    log_amplitudes: np.ndarray,
+    phases: np.ndarray,
+    state: np.ndarray,
+    weights: np.ndarray,
     samples: np.ndarray,
 ) -> None:
-    """Each frame is a polynomial in exp(i phase), summed by Horner's rule and faded in and out."""
-    real, imaginary = np.empty(2 * HOP, np.float32), np.empty(2 * HOP, np.float32)
-    bins_per_hz = 2 * (response.shape[1] - 1) / ANALYSIS_RATE_HZ
+    """The sound is a polynomial in exp(i phase) whose weights glide, summed by Horner's rule."""
+    x, y, real, imaginary, ramp = np.empty((5, HOP), np.float32)
+    for n in range(HOP):
+        ramp[n] = n / HOP
+    bins_per_hz, voiced = 2 * (phases.shape[1] - 1) / ANALYSIS_RATE_HZ, 0
     for frame in range(len(f0_hz)):
-        if response[frame, 0].real == -np.inf:
+        was_hz, now_hz = state[0], f0_hz[frame]
+        if was_hz == 0 and now_hz == 0:
             continue
-        x, y, out = cosines[frame * HOP :], sines[frame * HOP :], samples[frame * HOP :]
-        for n in range(2 * HOP):
-            real[n] = imaginary[n] = 0
-        for harmonic in range(int(HIGHEST_HZ / f0_hz[frame]), 0, -1):
-            place = harmonic * f0_hz[frame] * bins_per_hz
-            below, above = response[frame, int(place)], response[frame, int(place) + 1]
-            weight = np.complex64(np.exp(below + (place - int(place)) * (above - below)))
-            for n in range(2 * HOP):
-                a, b = real[n] + weight.real, imaginary[n] + weight.imag
+        first_hz, last_hz = was_hz or now_hz, now_hz or was_hz
+        phase = state[1] if was_hz else 0.0  # so that rounding cannot add up for long
+        step = 2 * np.pi * first_hz / ANALYSIS_RATE_HZ
+        bend = 2 * np.pi * (last_hz - first_hz) / ANALYSIS_RATE_HZ / HOP
+        point, turn, swerve = np.exp(1j * phase), np.exp(1j * step), np.exp(1j * bend)
+        for n in range(HOP):
+            x[n], y[n], real[n], imaginary[n] = point.real, point.imag, 0, 0
+            point, turn = point * turn, turn * swerve
+        state[0], state[1] = now_hz, (phase + HOP * (step + bend * (HOP - 1) / 2)) % (2 * np.pi)
+
+        gain = np.float32(2 * np.sqrt(now_hz / ANALYSIS_RATE_HZ))
+        for harmonic in range(int(HIGHEST_HZ / min(first_hz, last_hz)), 0, -1):
+            was, now = weights[harmonic - 1], np.complex64(0)
+            if now_hz and harmonic * now_hz <= HIGHEST_HZ:
+                place = harmonic * now_hz * bins_per_hz
+                k, share = int(place), np.float32(place - int(place))
+                level, angle = log_amplitudes[voiced], phases[voiced]
+                size = gain * np.exp(level[k] + share * (level[k + 1] - level[k]))
+                turned = angle[k] + share * (angle[k + 1] - angle[k])
+                now = np.complex64(complex(size * np.cos(turned), size * np.sin(turned)))
+            weights[harmonic - 1], change = now, now - was
+            for n in range(HOP):
+                a = real[n] + was.real + ramp[n] * change.real
+                b = imaginary[n] + was.imag + ramp[n] * change.imag
                 real[n], imaginary[n] = a * x[n] - b * y[n], a * y[n] + b * x[n]
-        gain = 2 * np.sqrt(f0_hz[frame] / ANALYSIS_RATE_HZ)
-        for n in range(2 * HOP):
-            out[n] += gain * real[n] * (1 - abs(n - HOP) / HOP)
+        for n in range(HOP):
+            samples[frame, n] = real[n]
+        voiced += now_hz > 0

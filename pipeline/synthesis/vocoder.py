@@ -1,65 +1,94 @@
 """The band below 8 kHz: new harmonics and breath where voiced, the input's own sound elsewhere."""
 
+from functools import cache
+
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from pipeline.clock import ANALYSIS_RATE_HZ
+from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features import cepstra
-from pipeline.features.spectra import overlap_add, short_time_spectra
-from pipeline.features.world import BREATH_HZ
-from pipeline.synthesis.harmonics import harmonics
-from pipeline.synthesis.records import Score
+from pipeline.features.encoder_input import mask_shapes
+from pipeline.features.records import BREATH_HZ
+from pipeline.features.spectra import OverlapAdd, short_time_spectra
+from pipeline.streaming import Tape, selected
+from pipeline.synthesis.harmonics import Harmonics
+from pipeline.synthesis.records import VocoderFrames
 
-PITCH_SMOOTHING_FRAMES = 0.45
 WHITENING_BINS = 7
 BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
 USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
+NOISE_FRAMES = 307  # after which the noise repeats
 _USUAL_BREATH_DB = np.interp(cepstra.BINS_HZ, *BREATH_DB).astype(np.float32)
 _BREATH_SHAPE = np.interp(cepstra.BINS_HZ, [0, BREATH_HZ, 8_000], [0.5, 1, 0]).astype(np.float32)
+_MASK_SHAPES = mask_shapes(cepstra.BINS_HZ)
 
 
-def low_band(score: Score, low: np.ndarray, sample_count: int) -> np.ndarray:
-    """Samples at the analysis rate. `low` is the input at that rate."""
-    response = _log_response(score.cepstra)
-    voiced = score.voiced
-    extra_db = np.clip(score.breathiness_db[voiced, None] - USUAL_BREATHINESS_DB, -10, 10)
-    breath_db = np.minimum(_USUAL_BREATH_DB + extra_db * _BREATH_SHAPE, -1)
-    log_breath = breath_db * cepstra.NEPERS_PER_DB
+class Vocoder:
+    """A stage from VocoderFrames to samples at the analysis rate, up to the last frame's centre."""
 
-    # The seed is fixed so that the same input gives the same output.
-    noise = np.random.default_rng(0).standard_normal(sample_count, np.float32)
-    spectra = np.empty_like(response)
-    spectra[voiced] = short_time_spectra(noise, ANALYSIS_RATE_HZ, np.flatnonzero(voiced))
-    spectra[voiced] *= _exp(response[voiced] + log_breath)
-    spectra[~voiced] = _refiltered(
-        low, score.origins[~voiced], response[~voiced], score.depth[~voiced]
-    )
+    def __init__(self, heard: Tape) -> None:
+        """`heard` holds the input at that rate."""
+        self._heard, self._frames = heard, 0
+        self._harmonics, self._overlap_add = Harmonics(), OverlapAdd(ANALYSIS_RATE_HZ)
 
-    response[voiced] += 0.5 * np.log1p(-np.exp(2 * log_breath))
-    response[~voiced] = -np.inf
-    f0_hz = np.exp(gaussian_filter1d(np.log(score.f0_hz), PITCH_SMOOTHING_FRAMES))
-    aperiodic = overlap_add(spectra, ANALYSIS_RATE_HZ, sample_count)
-    return aperiodic + harmonics(f0_hz, response, sample_count)
+    def __call__(self, frames: VocoderFrames) -> np.ndarray:
+        voiced, count = frames.f0_hz > 0, len(frames.f0_hz)
+        spectra = _noise()[np.arange(self._frames, self._frames + count) % NOISE_FRAMES]
+        amplitudes = cepstra.log_amplitudes(frames.cepstra[voiced])
+        phases = cepstra.minimum_phases(frames.cepstra[voiced])
+        if len(phases):
+            extra_db = (frames.breathiness_db[voiced, None] - USUAL_BREATHINESS_DB).clip(-10, 10)
+            breath_db = np.minimum(_USUAL_BREATH_DB + extra_db * _BREATH_SHAPE, -1)
+            log_breath = breath_db * cepstra.NEPERS_PER_DB
+            spectra[voiced] *= _response(amplitudes + log_breath, phases)
+            amplitudes += 0.5 * np.log(1 - np.exp(2 * log_breath))
+        if len(phases) < count:
+            unvoiced = selected(frames, ~voiced) if len(phases) else frames
+            spectra[~voiced] = self._refiltered(unvoiced, spectra[~voiced])
+        if frames.passed.any():
+            spectra *= 1 - frames.passed[:, None]
+            amplitudes += np.log(1 - frames.passed[voiced, None] + np.float32(1e-30))
+        samples = self._overlap_add(spectra, count)
+        self._frames += count
+        periodic = self._harmonics(frames.f0_hz, amplitudes, phases)
+        return samples + periodic[len(periodic) - len(samples) :]
+
+    def _refiltered(self, frames: VocoderFrames, noise: np.ndarray) -> np.ndarray:
+        """The input's spectra with their envelopes replaced, which keeps bursts and friction real.
+
+        Each is flattened by its own short window: a longer one would let an onset through too loud.
+        Plain noise stands in for what is not the speaker's, such as music or a room's echo.
+        """
+        spectra = short_time_spectra(self._heard, ANALYSIS_RATE_HZ, frames.origins, centred=True)
+        own = cepstra.from_power(_smoothed(np.abs(spectra) ** 2))
+        strength = frames.strength[:, None]
+        foreign = strength * (1 - frames.mask) @ _MASK_SHAPES
+        flat = spectra * _filter(-own) * np.sqrt(np.abs(1 - foreign)) + noise * np.sqrt(foreign)
+        return flat * _filter(own + strength * (frames.cepstra - own))
 
 
-def _refiltered(
-    low: np.ndarray, frames: np.ndarray, response: np.ndarray, depth: np.ndarray
-) -> np.ndarray:
-    """The input's spectra with their envelopes replaced, which keeps bursts and friction real.
-
-    Each is flattened by its own short window: a longer one would let an onset through too loud.
-    """
-    spectra = short_time_spectra(low, ANALYSIS_RATE_HZ, frames)
-    power = uniform_filter1d(np.abs(spectra) ** 2, WHITENING_BINS, axis=1, mode="mirror")
-    own = _log_response(cepstra.from_power(np.maximum(power, 0)))
-    return spectra * _exp(depth[:, None] * (response - own))
+@cache
+def _noise() -> np.ndarray:
+    """Spectra of white noise that join up in a ring. The same input gives the same output."""
+    samples = np.random.default_rng(0).standard_normal(NOISE_FRAMES * HOP, np.float32)
+    ring = Tape(np.append(samples, samples[:HOP]))
+    return short_time_spectra(ring, ANALYSIS_RATE_HZ, np.arange(1, NOISE_FRAMES + 1))
 
 
-def _log_response(envelopes: np.ndarray) -> np.ndarray:
-    return cepstra.log_amplitudes(envelopes) + np.complex64(1j) * cepstra.minimum_phases(envelopes)
+def _smoothed(power: np.ndarray) -> np.ndarray:
+    reach = WHITENING_BINS // 2
+    mirrored = np.concatenate([power[:, reach:0:-1], power, power[:, -2 : -reach - 2 : -1]], axis=1)
+    total = mirrored[:, : power.shape[1]].copy()
+    for shift in range(1, WHITENING_BINS):
+        total += mirrored[:, shift : shift + power.shape[1]]
+    return total / WHITENING_BINS
 
 
-def _exp(logs: np.ndarray) -> np.ndarray:
+def _filter(envelopes: np.ndarray) -> np.ndarray:
+    return _response(cepstra.log_amplitudes(envelopes), cepstra.minimum_phases(envelopes))
+
+
+def _response(log_amplitudes: np.ndarray, phases: np.ndarray) -> np.ndarray:
     """NumPy's complex exp is several times slower than its three real functions."""
-    real, imaginary = logs.real.copy(), logs.imag.copy()
-    return np.exp(real) * (np.cos(imaginary) + np.complex64(1j) * np.sin(imaginary))
+    response, amplitudes = np.empty(phases.shape, np.complex64), np.exp(log_amplitudes)
+    response.real, response.imag = amplitudes * np.cos(phases), amplitudes * np.sin(phases)
+    return response

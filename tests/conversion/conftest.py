@@ -27,3 +27,14 @@ def held_out(demo):
 @pytest.fixture(scope="session")
 def speech(held_out):
     return np.concatenate(held_out[0][:2])
+
+
+@pytest.fixture(scope="session")
+def alone(target_only_voice):
+    return Voice.load(target_only_voice)
+
+
+@pytest.fixture(scope="session")
+def stranger(demo):
+    """Sentences of a woman whom no voice was trained on."""
+    return [read_samples(each) for each in read_corpus(demo / "cori/test", Reading()).utterances]

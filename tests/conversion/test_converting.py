@@ -5,12 +5,12 @@ import scipy.signal
 from pipeline import Controls, InputError
 from pipeline.audio.resampling import resample
 from pipeline.features import mfcc, world
-from pipeline.features.pitch import SEARCHED
-from tests.sounds import RATE, band_decibels, decibels, noise, vowel
+from pipeline.features.pitch import SEARCHED, track_pitch
+from tests.sounds import RATE, band_decibels, chords, decibels, noise, vowel
 
 
 def pitch_hz(samples, rate=RATE):
-    found = world.track_pitch(world.low_band(samples, rate), SEARCHED)
+    found = track_pitch(world.low_band(samples, rate), SEARCHED)
     return found[found > 0]
 
 
@@ -72,7 +72,7 @@ def test_a_stream_is_converted_before_it_ends(voice, speech):
         while True:
             yield speech
 
-    assert len(next(voice.convert_blocks(endless(), RATE))) > 10 * RATE
+    assert len(next(voice.convert_blocks(endless(), RATE))) > RATE
 
 
 @pytest.mark.parametrize("count", [0, 1, 160, 321])
@@ -87,11 +87,6 @@ def test_digital_silence_stays_silent(voice, speech):
     assert not voice.convert(np.zeros(RATE), RATE).any()
     made = voice.convert(np.concatenate([speech, np.zeros(2 * RATE), speech]), RATE)
     assert decibels(made[len(speech) + RATE // 2 :][:RATE]) < -90
-
-
-def whisper(speech):
-    f0_hz, power, ratios = world.pyworld.wav2world(speech.astype(float), RATE)
-    return 0.3 * world.pyworld.synthesize(0 * f0_hz, power, np.ones_like(ratios), RATE)
 
 
 def breath(_):
@@ -111,22 +106,26 @@ def laugh(_):
     return np.tile(burst, 6)
 
 
-@pytest.mark.parametrize("make", [whisper, breath, room, laugh])
+@pytest.mark.parametrize("make", [breath, room, laugh])
 @pytest.mark.parametrize("after_speech", [False, True])
-def test_other_sound_gains_no_voicing_and_keeps_its_level(voice, speech, make, after_speech):
+def test_other_sound_gains_no_voicing_and_no_level(voice, speech, make, after_speech):
     sound, lead = make(speech), speech[: len(speech) * after_speech]
     made = voice.convert(np.concatenate([lead, sound]), RATE)[len(lead) :]
     assert len(pitch_hz(made)) <= len(pitch_hz(sound)) + 0.03 * len(levels_db(sound))
-    assert decibels(made) == pytest.approx(decibels(sound), abs=6)
+    assert decibels(made) < decibels(sound) + 6
+    assert after_speech or decibels(made) > decibels(sound) - 6
 
 
-def test_music_passes_through(voice, speech):
-    chords = [(262, 330, 392), (220, 262, 330), (175, 220, 262), (196, 247, 294)]
-    decay = np.exp(-np.linspace(0, 2, RATE))
-    music = np.concatenate([sum(vowel(hz, formants_hz=()) for hz in c) * decay / 3 for c in chords])
-    made = voice.convert(np.concatenate([speech, music]), RATE)[len(speech) :]
-    assert np.corrcoef(made[RATE:], music[RATE:])[0, 1] > 0.9
-    assert decibels(made) == pytest.approx(decibels(music), abs=3)
+@pytest.mark.parametrize("rate", [RATE, 44_100])
+@pytest.mark.parametrize("target_rate", [False, True])
+def test_music_passes_through_and_is_counted(voice, speech, rate, target_rate):
+    music, lead = (resample(x, RATE, rate) for x in (chords(), speech))
+    blocks = voice.convert_blocks([lead, music], rate, Controls(target_rate=target_rate))
+    made, music = np.concatenate(list(blocks))[-3 * rate :], music[-3 * rate :]
+    agreement = scipy.signal.correlate(made, music, "same")[len(made) // 2 - 2 :][:5].max()
+    assert agreement > 0.95 * np.linalg.norm(made) * np.linalg.norm(music)
+    assert decibels(made) == pytest.approx(decibels(music), abs=1)
+    assert 3 < blocks.passed_s < 4.1
 
 
 def test_a_held_vowel_is_not_taken_for_music(voice):

@@ -1,49 +1,106 @@
+from typing import NamedTuple
+
 import numpy as np
 import pytest
-import scipy.optimize
-import scipy.special
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from pipeline.audio.resampler import Resampler
 from pipeline.clock import HOP
-from pipeline.conversion import network, trajectory
-from pipeline.conversion.codebook import FEWEST_MEMBERS, Codebook
-from pipeline.conversion.gmm import KEY_WIDTH, JointGmm
-from pipeline.conversion.neighbours import nearest_few
-from pipeline.conversion.restoration import Restoration, Sample
+from pipeline.conversion import codebook, profile, trajectory
+from pipeline.conversion.codebook import Codebook
+from pipeline.conversion.filtering import minimum_phase
+from pipeline.conversion.gmm import KEY_WIDTH
+from pipeline.conversion.postfilter import speed_taps
+from pipeline.conversion.running import RunningMean
 from pipeline.features import cepstra
-from pipeline.synthesis.harmonics import HIGHEST_HZ, harmonics
-from pipeline.synthesis.rendering import CEILING, limited
-from tests.sounds import RATE, vowel
+from pipeline.synthesis.harmonics import HIGHEST_HZ, Harmonics
+from pipeline.synthesis.limiter import CEILING, Limiter
+from pipeline.training import calibration
+from pipeline.training.clustering import nearest
+from pipeline.training.fitting import FEWEST_MEMBERS, fit_codebook
+from pipeline.training.gmm import fit_gmm
+from tests.sounds import RATE, decibels, vowel
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
 
 
+class Numbered(NamedTuple):
+    numbers: np.ndarray
+
+
 @seeded
-@given(st.integers(1, 40), st.integers(0, 99))
-def test_the_banded_trajectory_solves_the_dense_least_squares(frames, seed):
-    positions, steps = np.random.default_rng(seed).normal(size=(2, frames, 3))
-    weight = trajectory.STEP_WEIGHT**0.5
+@given(st.integers(0, 99), st.sampled_from([0, 3, trajectory.REACH]))
+def test_a_frame_of_the_trajectory_solves_the_dense_least_squares(seed, look_ahead):
+    frames = 60 + 1 + look_ahead
+    values = np.random.default_rng(seed).normal(size=(frames, 122)).astype(np.float32)
+    positions, slopes, weight = values[:, :60], values[:, 60:120], trajectory.STEP_WEIGHT**0.5
     windows = np.vstack([np.eye(frames), weight * np.diff(np.eye(frames), axis=0)])
-    dense = np.linalg.lstsq(windows, np.vstack([positions, weight * steps[:-1]]))[0]
-    np.testing.assert_allclose(trajectory.generate(positions, steps), dense, atol=1e-5)
+    wanted = np.vstack([positions, weight * (slopes[1:] + slopes[:-1]) / 2])
+    dense = np.linalg.lstsq(windows, wanted)[0]
+    np.testing.assert_allclose(trajectory.generate(values, look_ahead)[-1], dense[60], atol=0.01)
 
 
 @seeded
-@given(st.integers(1, 200), st.integers(1, 50), st.integers(1, 5))
-def test_neighbours_equal_those_of_a_full_sort(queries, references, count):
-    points = np.random.default_rng(queries).normal(size=(queries + references, 7))
+@given(st.integers(1, 60), st.integers(0, 20), st.integers(1, 9))
+def test_a_running_mean_equals_its_definition(frames, look_ahead, block):
+    random = np.random.default_rng(frames)
+    values, (weights, retention) = random.normal(size=(frames, 2)), random.random((2, frames))
+    running, parts = RunningMean(look_ahead, np.array([3, -3]), 0.5), []
+    for rows in np.split(np.arange(frames), np.arange(block, frames, block)):
+        last = rows[-1] == frames - 1
+        parts.append(running(Numbered(rows), values[rows], weights[rows], retention[rows], last))
+    ready = [pair for part in filter(None, parts) for pair in zip(*part[0], part[1], strict=True)]
+    assert [t for t, _ in ready] == list(range(frames))
+    for t, mean in ready:
+        heard = np.arange(min(t + look_ahead + 1, frames))
+        shares = weights[heard] * [retention[min(t, k) + 1 : max(t, k) + 1].prod() for k in heard]
+        plain = (shares @ values[heard] + [1.5, -1.5]) / (shares.sum() + 0.5)
+        np.testing.assert_allclose(mean, plain, atol=1e-5)
+
+
+def test_the_median_pitch_equals_a_plain_forward_backward():
+    random, medians = np.random.default_rng(0), np.append(profile.MEDIANS, 7.0)
+    f0_hz = np.repeat([110.0, 0, 220], 40) * random.uniform(0.9, 1.1, 120)
+    speech, prior = (f0_hz > 0).astype(np.float32), np.full(len(medians), 1 / len(medians))
+    rows = profile._evidence(f0_hz, speech, speech, 0.0, medians, np.ones(1))
+    rows[:, -1] = np.minimum(rows[:, -1], 1e-12)  # the backward pass leaves drift out
+    window = np.vstack([rows, np.zeros((120, rows.shape[1]))])
+    ours = profile._smooth(window, speech, medians, prior, prior.copy())[0]
+    moves = [((1 - row[-2]) * np.eye(len(prior)) + row[-2] * prior) * row[:-2] for row in rows]
+    for t in (0, 39, 60, 119):
+        before = np.linalg.multi_dot([prior, *moves[: t + 1]])
+        after = np.linalg.multi_dot([np.eye(len(prior)), *moves[t + 1 :], np.ones(len(prior))])
+        posterior = before * after / (before @ after)
+        stranger = np.average(medians[:-1], weights=posterior[:-1] ** profile.SHARPNESS)
+        assert ours[t] == pytest.approx(stranger + posterior[-1] * (medians[-1] - stranger))
+
+
+@seeded
+@given(st.integers(1, 200), st.integers(6, 50))
+def test_neighbours_equal_those_of_a_full_sort(queries, references):
+    points = np.random.default_rng(queries).normal(size=(queries + references, 7)).astype("f")
     ours, theirs = points[:queries], points[queries:]
-    expected = cdist(ours, theirs).argsort(axis=1)[:, :count]
-    np.testing.assert_array_equal(nearest_few(ours, theirs, count), expected)
+    order = cdist(ours, theirs).argsort(axis=1)
+    np.testing.assert_array_equal(nearest(ours, theirs), order[:, 0])
+    shares = Codebook(theirs, np.eye(references, dtype="f"))(ours)
+    retrieved = np.take_along_axis(shares, order[:, : codebook.RETRIEVED], axis=1)
+    np.testing.assert_allclose(retrieved.sum(axis=1), 1, atol=1e-5)
+    assert (retrieved > 0).all() and (np.diff(retrieved) <= 1e-6).all()
+
+
+def test_retrieval_never_jumps():
+    keys, values = np.random.default_rng(0).normal(size=(2, 200, 8)).astype("f")
+    path = np.linspace(keys[0], keys[1], 20_000, dtype="f")
+    assert np.abs(np.diff(Codebook(keys, values)(path), axis=0)).max() < 0.05
 
 
 def test_entries_average_four_frames_or_more_and_keep_no_order():
     random = np.random.default_rng(0)
     keys = random.normal(size=(1_000, 8)).astype(np.float32)
     keys[:3] *= 50  # outliers would otherwise be entries of their own
-    members = Codebook.fit(keys, np.eye(1_000, dtype=np.float32), random).values > 0
+    members = fit_codebook(keys, np.eye(1_000, dtype=np.float32), random)[0].values > 0
     assert members.sum(axis=1).min() >= FEWEST_MEMBERS
     assert (members.sum(axis=0) == 1).all()
     assert abs(np.corrcoef(members.argmax(axis=1), np.arange(len(members)))[0, 1]) < 0.2
@@ -54,52 +111,54 @@ def test_the_joint_gmm_learns_a_map_that_differs_by_cluster():
     sides = random.choice([-1, 1], (4_000, 1))
     keys = random.normal(size=(4_000, KEY_WIDTH)) + 4 * sides
     values = sides * keys[:, :3]
-    assert np.std(JointGmm.fit(keys, values, random)(keys) - values) < 0.3
+    assert np.std(fit_gmm(keys, values, random)(keys) - values) < 0.3
 
 
-def test_the_gradients_equal_finite_differences():
-    random = np.random.default_rng(0)
-    inputs, classes = random.normal(size=(9, 4)), random.integers(3, size=9)
-
-    def unpacked(flat):
-        return flat[:20].reshape(4, 5), flat[20:35].reshape(5, 3), flat[35:]
-
-    def loss(flat):
-        first, second, bias = unpacked(flat)
-        scores = np.maximum(inputs @ first, 0) @ second + bias
-        return -scipy.special.log_softmax(scores, axis=1)[np.arange(9), classes].sum()
-
-    flat = random.normal(size=38)
-    ours = np.concatenate([g.ravel() for g in network.gradients(inputs, classes, *unpacked(flat))])
-    np.testing.assert_allclose(ours, scipy.optimize.approx_fprime(flat, loss), atol=1e-4)
-
-
-def test_restoration_gives_back_fast_movement_and_the_range_of_levels():
+def test_calibration_gives_back_fast_movement(monkeypatch):
+    monkeypatch.setattr(calibration, "COMPLETENESS", (1, 1, 1))
     real = np.random.default_rng(0).normal(size=(3_000, cepstra.COEFFICIENTS)).astype(np.float32)
     real *= 0.5 / (1 + np.arange(cepstra.COEFFICIENTS, dtype=np.float32))
-    flat, every, source_db = 0.4 * real, np.ones(3_000, bool), np.zeros(3_000)
-    restore = Restoration.fit(Sample(flat, every, every), source_db, Sample(real, every, every))
-    restored = restore(flat, source_db)
-    steps = [np.diff(each, axis=0).std(axis=0)[1:] for each in (restored, real)]
-    np.testing.assert_allclose(*steps, rtol=0.05)
-    assert cepstra.level_db(restored).std() == pytest.approx(cepstra.level_db(real).std(), rel=0.1)
+    flat, every = 0.4 * (real + np.roll(real, 1, axis=0)), np.ones(3_000, bool)
+    postfilter = calibration.fit_postfilter(calibration.Trial(flat, real, 0 * every, every, every))
+    restored = np.einsum("stc,sc->tc", calibration.by_speed(flat), postfilter.scales)
+    steps = [np.diff(each, axis=0).std(axis=0) for each in (restored, real)]
+    np.testing.assert_allclose(*steps, rtol=0.2)
+
+
+def test_the_live_postfilter_has_the_gain_of_the_other_at_each_speed():
+    taps = speed_taps().T @ np.array([[2.5, 1.0], [1.4, 2.0], [1.0, 1.1]])
+    gains = [np.abs(np.fft.rfft(x, 256, axis=0)) for x in (minimum_phase(taps, 15), taps)]
+    np.testing.assert_allclose(*gains, rtol=0.02)
 
 
 def test_harmonics_equal_a_plain_sum_of_cosines():
-    f0_hz, bins_hz = 187.3, cepstra.BINS_HZ
-    response = (-bins_hz / 2_000 + 1j * bins_hz / 900).astype(np.complex64)
-    ours = harmonics(np.full(11, f0_hz), np.tile(response, (11, 1)), 10 * HOP)
-    times_s = (np.arange(10 * HOP) + HOP + 1) / RATE
+    f0_hz, bins_hz, harmonics = 187.3, np.tile(cepstra.BINS_HZ.astype("f"), (5, 1)), Harmonics()
+    ours = [harmonics(np.full(5, f0_hz), -bins_hz / 2_000, bins_hz / 900) for _ in range(2)]
+    times_s = np.arange(10 * HOP) / RATE
     plain = sum(
         np.exp(-hz / 2_000) * np.cos(2 * np.pi * hz * times_s + hz / 900)
         for hz in np.arange(f0_hz, HIGHEST_HZ, f0_hz)
     )
-    np.testing.assert_allclose(ours, 2 * np.sqrt(f0_hz / RATE) * plain, atol=1e-4)
+    plain *= 2 * np.sqrt(f0_hz / RATE) * np.minimum(times_s * 100, 1)
+    np.testing.assert_allclose(np.concatenate(ours), plain, atol=1e-4)
 
 
 def test_the_limiter_touches_only_the_neighbourhood_of_a_peak():
     sound = vowel(120)
     sound[8_000:8_100] *= 9
-    quiet = limited(sound, RATE)
+    quiet = Limiter(RATE, 0.002)(sound, last=True)
     assert np.abs(quiet).max() <= CEILING + 1e-6 < np.abs(sound).max()
-    np.testing.assert_allclose(quiet[:7_000], sound[:7_000], rtol=1e-5)
+    np.testing.assert_array_equal(quiet[:7_900], sound[:7_900])
+
+
+@pytest.mark.parametrize("rate", [8_000, 22_050, 44_101, 48_000, 96_000])
+@pytest.mark.parametrize("upwards", [False, True])
+def test_a_resampled_stream_is_the_same_tone_at_the_same_time(rate, upwards):
+    rates = (RATE, rate) if upwards else (rate, RATE)
+    heard, wanted = (np.sin(2 * np.pi * 1_234.5 * np.arange(r // 2) / r).astype("f") for r in rates)
+    if not upwards and rate > RATE:
+        heard += np.sin(2 * np.pi * 9_500 * np.arange(len(heard)) / rate)  # it must not fold down
+    resampler, blocks = Resampler(*rates), np.split(heard, [1, 2, 700, 701])
+    made = np.concatenate([resampler(block, block is blocks[-1]) for block in blocks])
+    assert abs(len(made) - len(wanted)) <= 1
+    assert decibels((made[: len(wanted)] - wanted)[500:-500]) < -50

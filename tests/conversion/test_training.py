@@ -11,18 +11,11 @@ import pipeline
 from pipeline import Controls, InputError, Reading, Settings, read_corpus, run_training
 from pipeline.audio.files import read_samples
 from pipeline.audio.resampling import resample
-from pipeline.conversion.warping import warp
-from pipeline.features import encoder, world
+from pipeline.features import wav2vec2, world
 from pipeline.features.pitch import SEARCHED
 from pipeline.text.pronouncing import pronounce
 from pipeline.training import thinned
-from tests.sounds import RATE, band_decibels, noise
-
-
-def distortion(ours, theirs):
-    a, b = (world.analyse(x, RATE, SEARCHED).cepstra[:, 1:25] for x in (ours, theirs))
-    i, j = warp(a, b).T
-    return np.linalg.norm(a[i] - b[j], axis=1).mean()
+from tests.sounds import RATE, band_decibels, decibels, distortion, noise, revoiced
 
 
 def remaining(voice, held_out):
@@ -41,14 +34,6 @@ def rewritten(folder, destination, change):
         made = change(resample(samples, rate, RATE), number)
         soundfile.write(path.with_suffix(".wav"), *made, "FLOAT")
     return destination
-
-
-def revoiced(samples, median_hz=None, slower=1.0):
-    f0_hz, times_s = world.pyworld.dio(samples, RATE, frame_period=10)
-    power = world.pyworld.cheaptrick(samples, f0_hz, times_s, RATE)
-    ratios = np.where(f0_hz[:, None] > 0, 0.05, 1) * np.ones_like(power)
-    f0_hz *= median_hz / np.median(f0_hz[f0_hz > 0]) if median_hz else 1
-    return 0.5 * world.pyworld.synthesize(f0_hz, power, ratios, RATE, 10 * slower), RATE
 
 
 def with_texts(corpus, texts):
@@ -73,8 +58,36 @@ def test_the_seed_decides_the_voice_and_it_nears_the_target(voice, small_pair, h
     assert remaining(voice, held_out) < 0.85
 
 
-def test_the_joint_gmm_converts_after_saving(small_pair, held_out, tmp_path):
-    pipeline.train(*small_pair, Settings(method="gmm")).save(tmp_path / "gmm.voice")
+def test_the_target_alone_needs_no_source_and_no_text(alone, corpora, held_out):
+    training = run_training(None, bare(corpora[1]))
+    assert training.source is training.matching is training.voice.source_pitch is None
+    assert remaining(alone, held_out) < 0.85
+    assert remaining(training.voice, held_out) < 0.85
+    with pytest.raises(InputError, match="trg="):
+        pipeline.train(corpora[1].root)
+
+
+def test_matching_refines_the_voice_for_its_source(voice, alone, held_out):
+    assert remaining(voice, held_out) < remaining(alone, held_out)
+
+
+def test_a_noisy_target_gives_a_voice_no_noisier_than_its_recordings(small_pair, speech, tmp_path):
+    def floor_db(samples):
+        frames = samples[: len(samples) // 320 * 320].reshape(-1, 320)
+        return np.percentile(list(map(decibels, frames)), 15) - decibels(samples)
+
+    hissing = lambda x, _: (x + noise(len(x) / RATE, 0.15 * x.std()), RATE)  # noqa: E731
+    target = rewritten(small_pair[1], tmp_path / "noisy", hissing)
+    theirs = np.concatenate([soundfile.read(path)[0] for path in target.glob("*.wav")])
+    voice = pipeline.train(trg=target)
+    for heard in (speech, hissing(speech, 0)[0]):
+        assert floor_db(voice.convert(heard, RATE)) < floor_db(theirs) - 3
+
+
+@pytest.mark.parametrize("with_source", [True, False])
+def test_the_joint_gmm_converts_after_saving(small_pair, held_out, tmp_path, with_source):
+    source = small_pair[0] if with_source else None
+    pipeline.train(source, small_pair[1], Settings(method="gmm")).save(tmp_path / "gmm.voice")
     assert remaining(pipeline.Voice.load(tmp_path / "gmm.voice"), held_out) < 0.85
 
 
@@ -161,23 +174,23 @@ def test_noise_is_no_speaker(small_pair, tmp_path):
 
 
 def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
-    low = rewritten(small_pair[0], tmp_path / "low", lambda x, _: revoiced(x, 60))
-    high = rewritten(small_pair[1], tmp_path / "high", lambda x, _: revoiced(x, 300))
+    low = rewritten(small_pair[0], tmp_path / "low", lambda x, _: (revoiced(x, 60), RATE))
+    high = rewritten(small_pair[1], tmp_path / "high", lambda x, _: (revoiced(x, 300), RATE))
     with warnings.catch_warnings(action="error"):
         voice = pipeline.train(low, high)
-        made = voice.convert(*revoiced(speech.astype(float), 60))
+        made = voice.convert(revoiced(speech, 60), RATE)
     f0_hz = world.analyse(made, RATE, SEARCHED).f0_hz
     assert voice.source_pitch.median_hz == pytest.approx(60, rel=0.05)
     assert np.median(f0_hz[f0_hz > 0]) == pytest.approx(300, rel=0.07)
 
 
-@pytest.mark.parametrize("text", [lambda corpus: corpus, bare])
-def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_path, text):
+@pytest.mark.parametrize("with_source", [True, False])
+def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_path, with_source):
     lengths = []
     for slower in (1, 1.25):
-        change = lambda x, _, slower=slower: revoiced(x, slower=slower)  # noqa: E731
+        change = lambda x, _, slower=slower: (revoiced(x, slower=slower), RATE)  # noqa: E731
         target = read_corpus(rewritten(corpora[1].root, tmp_path / str(slower), change), Reading())
-        voice = run_training(corpora[0], text(target)).voice
+        voice = run_training(corpora[0] if with_source else None, target).voice
         lengths.append(len(voice.convert(speech, RATE, Controls(target_rate=True))))
     assert lengths[1] / lengths[0] == pytest.approx(1.25, abs=0.07)
     assert len(voice.convert(speech, RATE)) == len(speech)
@@ -217,16 +230,20 @@ def test_an_encoder_from_a_folder_is_needed_again(small_pair, speech, tmp_path, 
         transformers.Wav2Vec2Model(shape).save_pretrained(tmp_path / name)
     voice = pipeline.train(*small_pair, Settings(encoder=str(tmp_path / "tiny")))
     made = voice.convert(speech, RATE)
+    long = np.tile(speech, 25 * RATE // len(speech) + 1)
+    assert len(voice.convert(long, RATE)) == len(long)
+    with pytest.raises(InputError, match="cannot convert live"):
+        voice.stream(RATE)
     assert str(tmp_path).encode() not in voice.to_bytes()
     voice.save(tmp_path / "neural.voice")
     voice = pipeline.Voice.load(tmp_path / "neural.voice")
 
-    with pytest.raises(InputError, match=encoder.LOCATION_VARIABLE):
+    with pytest.raises(InputError, match=wav2vec2.LOCATION_VARIABLE):
         voice.convert(speech, RATE)
-    monkeypatch.setenv(encoder.LOCATION_VARIABLE, str(tmp_path / "other"))
+    monkeypatch.setenv(wav2vec2.LOCATION_VARIABLE, str(tmp_path / "other"))
     with pytest.raises(InputError, match="not the encoder"):
         voice.convert(speech, RATE)
-    monkeypatch.setenv(encoder.LOCATION_VARIABLE, str(tmp_path / "tiny"))
+    monkeypatch.setenv(wav2vec2.LOCATION_VARIABLE, str(tmp_path / "tiny"))
     np.testing.assert_array_equal(voice.convert(speech, RATE), made)
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline import InputError, Voice, archive
-from pipeline.voice import FORMAT_VERSION, KIND
+from pipeline import InputError, Reading, Settings, Voice, __version__, archive, train
+from pipeline.voice_file import FORMAT_VERSION, KIND
 from tests.sounds import RATE
 
 
@@ -20,15 +20,33 @@ def test_a_voice_survives_its_file_and_holds_no_path_or_text(voice, small_voice,
 
 
 def test_the_format_keeps_its_arrays(small_voice):
-    """Renaming a field changes the format: raise its version, and migrate the saved voices."""
+    """Changing these changes the format: raise its version, and migrate the saved voices."""
     names = """
-        articulation breathiness/bias breathiness/weights front/band_covariance front/band_means
-        front/to_cepstra/bias front/to_cepstra/weights high_band/bias high_band/weights
-        mapping/keys mapping/values projection/hidden/bias projection/hidden/weights
-        projection/to_key/bias projection/to_key/weights restoration/levels_db
-        restoration/offsets restoration/scales restoration/target_levels_db
+        key.projection source_key.projection codebook.keys codebook.values postfilter.scales
+        postfilter.offsets postfilter.levels_db postfilter.target_levels_db vocoder.high_band
+        vocoder.breathiness
     """
-    assert set(archive.unpack(small_voice, KIND, 1)[1]) == {f"/function/{n}" for n in names.split()}
+    assert set(archive.unpack(small_voice, KIND, 2)[1]) == set(names.split())
+
+
+def test_a_voice_records_its_settings_without_a_folder(small_pair, tmp_path):
+    lexicon = tmp_path / "private" / "names.txt"
+    lexicon.parent.mkdir()
+    lexicon.write_text("zorblax z ɔ ɹ\n")
+    settings = Settings(target=Reading("en-gb", lexicon=str(lexicon)), seed=7)
+    train(trg=small_pair[1], settings=settings).save(tmp_path / "a.voice")
+    origin = Voice.load(tmp_path / "a.voice").origin
+    assert origin.settings == Settings(target=Reading("en-gb", lexicon="names.txt"), seed=7)
+    assert (origin.version, origin.source_s) == (__version__, 0)
+    assert 40 < origin.target_s < 90
+
+
+def test_a_voice_of_another_encoder_is_refused(small_voice, tmp_path):
+    meta, arrays = archive.unpack(small_voice, KIND, FORMAT_VERSION)
+    other = archive.pack(KIND, FORMAT_VERSION, meta | {"phone_encoder": "0123abcd"}, arrays)
+    (tmp_path / "old.voice").write_bytes(other)
+    with pytest.raises(InputError, match=r"old\.voice needs the phone encoder 0123abcd"):
+        Voice.load(tmp_path / "old.voice")
 
 
 def test_saving_keeps_another_file(voice, tmp_path):
@@ -45,7 +63,9 @@ def test_saving_keeps_another_file(voice, tmp_path):
 @pytest.mark.parametrize("change", [{"floor_hz": 1e-9}, {"ceiling_hz": 1e9}, {"median_hz": np.nan}])
 def test_a_pitch_range_that_needs_an_impossible_fft_is_refused(voice, tmp_path, change):
     pitch = dataclasses.replace(voice.source_pitch, **change)
-    dataclasses.replace(voice, source_pitch=pitch).save(tmp_path / "odd.voice")
+    Voice(dataclasses.replace(voice.model, source_pitch=pitch), voice.origin).save(
+        tmp_path / "odd.voice"
+    )
     with pytest.raises(InputError, match=r"odd\.voice"):
         Voice.load(tmp_path / "odd.voice")
 

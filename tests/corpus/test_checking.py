@@ -30,7 +30,7 @@ def test_the_description_names_each_finding(folder):
         "zorblax -> z ɔː ɹ b l æ k s",
         "ʒ",
         "b (1)",
-        "short for training",
+        "Too short for training",
     ):
         assert finding in text
 

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.clock import HOP, frame_count
-from pipeline.features import cepstra, linear, mfcc, spectra, world
-from pipeline.features.pieces import LONGEST_S, frames_by_piece, pieces
-from pipeline.features.pitch import SEARCHED, PitchRange, rough_pitch
+from pipeline.features import cepstra, mfcc, spectra, world
+from pipeline.features.long_recordings import LONGEST_S, frames_by_piece, pieces
+from pipeline.features.pitch import SEARCHED, PitchRange, track_pitch
+from pipeline.streaming import Tape
 from tests.sounds import RATE, decibels, noise, vowel
 
 RATES = [8_000, 11_025, 16_000, 22_050, 44_100, 48_000]
@@ -35,15 +36,15 @@ def test_a_frame_is_centred_on_its_time_and_reads_the_signal_level():
 @pytest.mark.parametrize("f0_hz", [55, 60, 110, 220, 300, 520])
 def test_the_pitch_of_a_glide_is_found_without_knowing_the_range(f0_hz):
     contour_hz = f0_hz * np.linspace(0.9, 1.15, RATE)
-    found_hz = world.track_pitch(vowel(contour_hz).astype(float), SEARCHED)
+    found_hz = track_pitch(vowel(contour_hz).astype(float), SEARCHED)
     np.testing.assert_allclose(found_hz[5:95], contour_hz[::HOP][5:95], rtol=0.02)
 
 
 def test_noise_silence_and_quiet_hum_have_no_pitch():
     hum = 0.0005 * np.sin(2 * np.pi * 100 * np.arange(RATE) / RATE)
-    assert not rough_pitch(noise(3), SEARCHED).any()
-    assert not rough_pitch(np.zeros(RATE), SEARCHED).any()
-    assert not rough_pitch(np.append(vowel(150), hum), SEARCHED)[110:].any()
+    assert not track_pitch(noise(3), SEARCHED).any()
+    assert not track_pitch(np.zeros(RATE), SEARCHED).any()
+    assert not track_pitch(np.append(vowel(150), hum), SEARCHED)[110:].any()
 
 
 def test_cepstra_describe_a_filter_with_its_minimum_phase():
@@ -56,9 +57,11 @@ def test_cepstra_describe_a_filter_with_its_minimum_phase():
 @pytest.mark.parametrize("rate", RATES)
 def test_short_time_spectra_add_back_up(rate):
     sound = noise(0.5, rate=rate)
-    found = spectra.short_time_spectra(sound, rate, np.arange(frame_count(len(sound), rate)))
-    errors = spectra.overlap_add(found, rate, len(sound)) - sound
-    assert decibels(errors[: -rate // 100]) < decibels(sound) - 40  # it fades after the last frame
+    found = spectra.short_time_spectra(Tape(sound), rate, np.arange(frame_count(len(sound), rate)))
+    overlap_add = spectra.OverlapAdd(rate)
+    again = np.concatenate([overlap_add(part, len(part)) for part in np.split(found, [1, 2, 30])])
+    assert len(sound) - rate / 100 - 1 <= len(again) <= len(sound)
+    assert decibels(again - sound[: len(again)]) < decibels(sound) - 40
 
 
 def test_the_high_band_is_on_the_scale_of_the_envelope():
@@ -95,15 +98,3 @@ def test_analysis_by_piece_equals_that_of_the_whole():
     sound = noise(65)
     errors = frames_by_piece([sound], RATE, analyse)["level"] - analyse(sound)["level"]
     assert np.count_nonzero(np.abs(errors) > 1e-3) <= 9  # three frames at each cut
-
-
-def test_canonical_correlation_recovers_what_two_views_share():
-    random = np.random.default_rng(0)
-    hidden = random.normal(size=(5_000, 2))
-    first, second = (
-        np.hstack([hidden, random.normal(size=(5_000, 4))]) @ random.normal(size=(6, 6)) + 3
-        for _ in range(2)
-    )
-    a, b = linear.canonical_correlation(linear.moments(np.hstack([first, second])), 3, 1e-9, 1)
-    np.testing.assert_allclose(a(first)[:, :2], b(second)[:, :2], atol=1e-2)
-    np.testing.assert_allclose(a(first).std(axis=0), [1, 1, 0], atol=0.08)

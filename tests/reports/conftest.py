@@ -9,12 +9,13 @@ import pytest
 import soundfile
 
 from pipeline.clock import frame_count
-from pipeline.conversion.records import FramePairs, Matching
 from pipeline.corpus.reading import open_utterance
 from pipeline.corpus.records import Corpus, Dropped
 from pipeline.features.records import Features
 from pipeline.phones.records import Alignment, Scores, Speaker
+from pipeline.survey import Survey
 from pipeline.text.records import Word
+from pipeline.training.records import FramePairs, Matching
 
 RATE_HZ = 16_000
 CHROMIUM_FLAGS = [
@@ -83,6 +84,7 @@ class Builder:
         pairs = FramePairs(np.arange(1234), np.arange(1234))
         return SimpleNamespace(
             voice=SimpleNamespace(source_pitch=pitch, target_pitch=pitch),
+            surveys=dict.fromkeys(["source", "target"], Survey(40.0, 28.0, ())),
             source=source,
             target=target,
             matching=Matching("Matched by a built route.", pairs, phones, 0, *units),

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.conversion.records import PhoneMatch
 from pipeline.corpus.records import UNMARKED, Dropped
 from pipeline.reports.alignment import alignment_files
-from pipeline.reports.training import describe_training, training_files
+from pipeline.reports.training import TrainingReport
+from pipeline.training.records import PhoneMatch
 
 
 def verdict(files):
@@ -47,12 +47,12 @@ def test_training_names_what_the_target_should_record(build):
     source = build.speaker([build.aligned(build.recording("a.wav", 6), vowel="ʒ")])
     target = build.speaker([build.aligned(build.recording("b.wav", 6), words=("12", "me"))])
     training = build.training(source, target, (PhoneMatch("s", "s", 9), PhoneMatch("ʒ", "i", 7)))
-    files = training_files(training)
+    files = TrainingReport(training).files()
     _, steps = verdict(files)
     assert "1 rare or missing phone: /ʒ/ (see, me)." in steps
     assert "1 guessed target pronunciation: 12 /s i/." in steps
     assert "ʒ → i" in files["index.html"].decode()
-    for text in (files["index.html"].decode(), describe_training(training)):
+    for text in (files["index.html"].decode(), TrainingReport(training).text()):
         assert "Matched by a built route." in text
         assert "pitch 70 to 250 Hz, median 120 Hz" in text
 
@@ -61,4 +61,6 @@ def test_training_names_what_the_target_should_record(build):
 def test_a_narrow_band_target_is_pointed_out(build, rate_hz):
     utterance, *rest = build.untranscribed(build.recording("a.wav"))
     speaker = build.speaker([(replace(utterance, rate_hz=rate_hz), *rest)])
-    assert ("muffled" in describe_training(build.training(speaker, speaker))) == (rate_hz == 8000)
+    assert ("muffled" in TrainingReport(build.training(speaker, speaker)).text()) == (
+        rate_hz == 8000
+    )

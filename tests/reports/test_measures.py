@@ -94,5 +94,5 @@ def test_long_readings_warped_in_pieces_score_as_if_warped_whole(monkeypatch):
     cepstra = target.cepstra[frames] + random.normal(0, 0.1, (len(frames), 24))
     ours = Track(target.f0_hz[frames], cepstra, target.high_band[frames], 2)
     whole = compare_readings(ours, target)["mcd_db"]
-    monkeypatch.setattr("pipeline.conversion.warping.MAX_WARP_FRAMES", 200)
+    monkeypatch.setattr("pipeline.training.dtw.MAX_WARP_FRAMES", 200)
     assert whole <= compare_readings(ours, target)["mcd_db"] < 1.01 * whole

@@ -8,7 +8,7 @@ from PIL import Image
 from pipeline.corpus.records import Dropped
 from pipeline.reports.alignment import alignment_files
 from pipeline.reports.excerpts import spectrogram_jpeg
-from pipeline.reports.training import training_files
+from pipeline.reports.training import TrainingReport
 
 NOTE_PLAYS = """
 window.plays = [];
@@ -36,7 +36,7 @@ def test_columns_sort_by_number_and_by_name(open_page, untidy):
 
 
 def test_a_click_plays_just_that_phone_or_word(open_page, build, untidy):
-    page = open_page(training_files(build.training(untidy, untidy)), NOTE_PLAYS)
+    page = open_page(TrainingReport(build.training(untidy, untidy)).files(), NOTE_PLAYS)
     assert page.locator("main > :first-child").get_attribute("id") == "verdict"
     worst = page.locator("figcaption b").all_text_contents()[:3]
     assert worst == ["rushed", "one/wrong", "hiss"]
@@ -61,7 +61,7 @@ def test_markup_in_names_and_transcripts_stays_text(open_page, build):
     name, words = '<img src=x> "a"', ("<script>alert(1)</script>", "'\"><b>{{7*7}}&amp;")
     result = build.aligned(build.recording(f"{name}.wav"), 2, 0, words, vowel='"><i>')
     speaker = build.speaker([result], dropped=(Dropped("<hr>", 0, "<hr>"),))
-    page = open_page(training_files(build.training(speaker, speaker)))
+    page = open_page(TrainingReport(build.training(speaker, speaker)).files())
     assert page.locator("main script, main hr, img[src=x], .tier i").count() == 0
     assert page.locator("figcaption b").first.text_content() == name
     assert page.locator(".words button").all_text_contents()[:2] == list(words)
@@ -72,7 +72,7 @@ def test_units_show_where_there_are_no_transcripts(open_page, build):
     recording = build.recording("a.wav")
     speaker = build.speaker([build.untranscribed(recording)])
     units = (build.aligned(recording, vowel="u7")[3],)
-    page = open_page(training_files(build.training(speaker, speaker, units=(units, units))))
+    page = open_page(TrainingReport(build.training(speaker, speaker, units=(units, units))).files())
     assert (
         page.locator("#matching li", has_text="u7").locator(".bar").all_inner_texts() == ["2"] * 2
     )

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from pipeline.reports.alignment import alignment_files, alignment_names, describe_alignment
-from pipeline.reports.training import describe_training, training_files
+from pipeline.reports.training import TrainingReport
 
 
 def table(files, name):
@@ -32,7 +32,11 @@ def test_totals_agree_between_console_csv_json_and_html(build, untidy, who):
     if who:
         other = build.speaker([build.aligned(build.recording("other.wav"))])
         training = build.training(*((untidy, other) if who == "source" else (other, untidy)))
-        files, console, folder = training_files(training), describe_training(training), f"{who}/"
+        files, console, folder = (
+            TrainingReport(training).files(),
+            TrainingReport(training).text(),
+            f"{who}/",
+        )
         totals = json.loads(files["summary.json"])[who]["totals"]
     else:
         files, console, folder = alignment_files(untidy), describe_alignment(untidy), ""
@@ -97,7 +101,7 @@ def test_output_is_repeatable_holds_no_absolute_path_and_is_announced(untidy, tm
 
 
 def test_links_lead_to_files_of_the_report(build, untidy):
-    for files in (alignment_files(untidy), training_files(build.training(untidy, untidy))):
+    for files in (alignment_files(untidy), TrainingReport(build.training(untidy, untidy)).files()):
         page = files["index.html"].decode()
         links = {html.unescape(link) for link in re.findall(r'<a href="(.*?)"', page)}
         anchors = {f"#{name}" for name in re.findall(r' id="(.*?)"', page)}

@@ -17,7 +17,9 @@ from pipeline.errors import InputError
 
 def test_help_loads_no_numerical_library(start):
     printed, imports = start("--help", variables={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
-    assert all(name in printed for name in ("train", "convert", "align", "check", "evaluate"))
+    assert all(
+        name in printed for name in ("train", "convert", "align", "check", "evaluate", "live")
+    )
     assert "pipeline.cli" in imports
     assert "numpy" not in imports
 
@@ -37,13 +39,37 @@ def test_training_gives_pythons_voice_and_a_next_command_that_runs(hmmvc, pair, 
     assert "Converted 1 of 1" in hmmvc(*next_command[1:])
 
 
+def test_the_target_alone_gives_pythons_voice_and_a_report(hmmvc, pair, target_only_voice):
+    printed = hmmvc("train", pair[1], "-o", "her.voice")
+    assert Path("her.voice").read_bytes() == target_only_voice.read_bytes()
+    assert "Target" in printed and "Source" not in printed
+    assert json.loads(Path("her.report/summary.json").read_text())["matching"] is None
+    assert "of the target" in Path("her.report/index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("train a b c -o d", "Give TRG, or SRC and TRG"),
+        ("train a -o d --src-language de", "--src-language needs a source"),
+        ("live", "Name a voice"),
+        ("live a.voice --pipe", "--pipe needs --rate"),
+    ],
+)
+def test_a_command_line_that_cannot_be_meant_is_refused(start, command, complaint):
+    process = start(*command.split())
+    assert complaint in process.communicate()[1]
+    assert process.returncode == 2
+
+
 def test_guessed_words_and_refusals_come_before_training(hmmvc, pair, monkeypatch, capsys):
     from pipeline.commands import train
+    from pipeline.training import workflow
 
     def stop(*_):
         raise InputError(f"started after: {capsys.readouterr().out}")
 
-    monkeypatch.setattr(train, "run_training", stop)
+    monkeypatch.setattr(workflow, "parallel_map", stop)
     next(pair[0].glob("*.txt")).write_text("The zorblax ran to room 12.")
     with pytest.raises(InputError, match=r"(?s)started after.*12"):
         train.run(*pair, Path("a.voice"), Settings(), overwrite=False)
@@ -112,9 +138,9 @@ def test_check_counts_the_recordings_and_writes_nothing(hmmvc, small_pair):
     assert not list(Path().iterdir())
 
 
-def test_evaluate_writes_metrics_and_a_page(hmmvc, small_voice, demo):
+def test_evaluate_writes_metrics_and_a_page(hmmvc, target_only_voice, demo):
     held_out = [demo / speaker / "test" / "both_01.flac" for speaker in ("john", "ljspeech")]
-    assert "out/index.html" in hmmvc("evaluate", small_voice, *held_out, "-o", "out")
+    assert "out/index.html" in hmmvc("evaluate", target_only_voice, *held_out, "-o", "out")
     assert json.loads(Path("out/metrics.json").read_text())
 
 

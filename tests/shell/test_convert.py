@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from pipeline.errors import InputError
+from tests.sounds import RATE, chords
 
 
 @pytest.fixture
@@ -36,6 +37,13 @@ def test_recordings_of_one_name_each_get_their_own_output(
     assert set(contents("out")) == set(expected)
     given = [length_s for path, length_s in seconds.items() if path.startswith(tuple(inputs))]
     assert [soundfile.info(f"out/{name}").duration for name in expected] == pytest.approx(given)
+
+
+def test_sound_that_passed_unconverted_is_counted(convert, clip):
+    assert "passed" not in convert(clip("in/speech.wav", seconds=3), "-o", "first")
+    soundfile.write("in/music.wav", chords(4), RATE)
+    printed = convert("in", "-o", "second")
+    assert "4.0 s held no speech and passed unconverted, most of them in music.wav" in printed
 
 
 def test_a_recording_named_twice_is_converted_once(convert, clip, contents):
@@ -153,3 +161,4 @@ def test_converting_loads_nothing_that_only_training_needs(start, small_voice, c
     assert process.returncode == 0
     assert "pipeline.voice" in loaded
     assert not loaded & {"hmmlearn", "jinja2", "joblib", "librosa", "sklearn", "torch"}
+    assert not loaded & {"pipeline.phones", "pipeline.text", "pipeline.training", "pyworld"}

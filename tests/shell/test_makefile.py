@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 @pytest.fixture
 def make(request, own_folder):
     shutil.copy(request.config.rootpath / "Makefile", ".")
-    for folder in (".venv", "pipeline", "hmmabn", "tests", "benchmarks"):
+    for folder in (".venv", "pipeline", "hmmabn", "recipes", "tests", "benchmarks"):
         Path(folder).mkdir()
     Path(".venv/bin").symlink_to(Path(sys.executable).parent)
     for name in ("pyproject.toml", ".venv/installed"):
@@ -40,6 +40,14 @@ def test_any_path_trains_and_converts_with_the_newest_voice(make, pair, clip):
     recording, folder = clip('-a "b" `c` #d; $(e.wav'), "$(error f) g\\h"
     make("convert", f"IN={recording}", f"OUT={folder}")
     assert Path(folder, recording.name).is_file()
+
+
+def test_the_target_alone_trains(make, pair, target_only_voice):
+    make("train", f"TRG={pair[1]}", "MODEL=her.voice")
+    assert Path("her.voice").read_bytes() == target_only_voice.read_bytes()
+    assert "--pipe needs --rate" in make(
+        "live", "MODEL=her.voice", "OPTIONS=--pipe", succeeds=False
+    )
 
 
 def test_what_is_missing_is_named(make):

@@ -1,12 +1,11 @@
 import threading
 
-import joblib
 import numpy as np
 import pytest
 import threadpoolctl
 
 from pipeline.errors import InputError
-from pipeline.parallel import parallel_map, progress_bars
+from pipeline.parallel import core_count, one_ahead, parallel_map, progress_bars
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 100])
@@ -14,10 +13,25 @@ def test_results_keep_their_order(count):
     assert parallel_map(np.square, range(count)) == [item**2 for item in range(count)]
 
 
-@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
+@pytest.mark.skipif(core_count() < 2, reason="needs two cores")
 def test_jobs_run_at_the_same_time():
     both = threading.Barrier(2)
     assert sorted(parallel_map(both.wait, [30, 30])) == [0, 1]
+
+
+@pytest.mark.skipif(core_count() < 2, reason="needs two cores")
+def test_the_next_result_is_made_while_this_one_is_used():
+    begun = [threading.Event() for _ in range(4)]
+    for number in one_ahead(lambda k: begun[k].set() or k, range(4)):
+        assert begun[min(number + 1, 3)].wait(30)
+        assert not any(event.is_set() for event in begun[number + 2 :])
+    assert number == 3
+
+
+def test_the_cores_can_be_limited(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert len(set(parallel_map(lambda _: threading.get_ident(), range(50)))) == 1
+    assert set(one_ahead(lambda _: threading.get_ident(), range(9))) == {threading.get_ident()}
 
 
 def test_a_nested_map_stays_in_its_thread():

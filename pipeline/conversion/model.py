@@ -1,0 +1,25 @@
+"""All that a voice has learnt."""
+
+from dataclasses import dataclass
+
+from pipeline.conversion.codebook import Codebook
+from pipeline.conversion.gmm import JointGmm
+from pipeline.conversion.keys import EncoderKey
+from pipeline.conversion.mfcc_keys import MfccKey
+from pipeline.conversion.postfilter import Postfilter
+from pipeline.features.linear import Affine
+from pipeline.features.pitch import SpeakerPitch
+from pipeline.features.wav2vec2 import Wav2Vec2Features
+
+
+@dataclass(frozen=True)
+class Model:
+    target_pitch: SpeakerPitch
+    source_pitch: SpeakerPitch | None  # of the source that it was trained with, if any
+    wav2vec2: Wav2Vec2Features | None
+    key: EncoderKey | MfccKey
+    mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
+    residual_share: float  # of the source's residual
+    postfilter: Postfilter
+    high_band: Affine  # of cepstra
+    breathiness: Affine  # of cepstra

@@ -1,0 +1,58 @@
+"""Undoing the flatness of any prediction: global variance, by band of the modulation spectrum.
+
+Averaging loses the fastest movement most, so each speed is restored on its own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.conversion.filtering import filtered, minimum_phase
+from pipeline.conversion.records import Predicted
+from pipeline.features import cepstra
+from pipeline.streaming import Backlog, Context
+
+SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
+REACH = 14  # frames
+SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
+
+
+@dataclass(frozen=True)
+class Postfilter:
+    scales: np.ndarray  # (speeds, COEFFICIENTS)
+    offsets: np.ndarray  # (COEFFICIENTS,)
+    levels_db: np.ndarray  # percentiles, as predicted
+    target_levels_db: np.ndarray  # the same, of the target
+
+
+class Postfiltering:
+    """A stage that gives the cepstra the target's movement, mean spectrum and range of levels."""
+
+    def __init__(self, postfilter: Postfilter, live: bool) -> None:
+        self._postfilter, self.look_ahead = postfilter, 0 if live else REACH
+        self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
+        taps = speed_taps().T @ postfilter.scales
+        self._taps = np.ascontiguousarray(minimum_phase(taps, REACH + 1) if live else taps, "f")
+        self._corrections_db = postfilter.target_levels_db - postfilter.levels_db
+
+    def __call__(self, frames: Predicted, last: bool) -> Predicted | None:
+        self._waiting.push(frames)
+        if (window := self._context(frames.cepstra, last)) is None:
+            return None
+        restored = filtered(window, self._taps) + self._postfilter.offsets
+        frames, own_db = self._waiting.take(len(restored)), cepstra.level_db(restored)
+        wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
+        wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)
+        return frames._replace(cepstra=cepstra.amplified(restored, wanted_db - own_db))
+
+
+def speed_taps() -> np.ndarray:
+    """(speeds, taps) filters that add up to doing nothing, the fastest first."""
+    sigmas = np.array([1e-3, *SPEED_LIMITS_FRAMES])[:, None]
+    smooth = np.exp(-0.5 * (np.arange(-REACH, REACH + 1) / sigmas) ** 2)
+    smooth /= smooth.sum(axis=1, keepdims=True)
+    return -np.diff([*smooth, 0 * smooth[0]], axis=0)
+
+
+def with_emphasis(own_db: np.ndarray, source_db: np.ndarray) -> np.ndarray:
+    return own_db + SOURCE_LEVEL_SHARE * (source_db - own_db)

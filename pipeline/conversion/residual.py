@@ -1,0 +1,122 @@
+"""The source's residual: some of the detail in its spectrum that retrieval has missed.
+
+Retrieval alone garbles sounds that the target made seldom or never. What sets the source apart is
+left out: the length of its vocal tract, its first harmonics, and whatever the key predicts of
+this speaker's residual.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from pipeline.conversion.filtering import filtered
+from pipeline.conversion.profile import LOOK_AHEAD
+from pipeline.conversion.records import Predicted
+from pipeline.conversion.running import RunningMean
+from pipeline.features import cepstra, mfcc
+from pipeline.features.encoder_input import mask_shapes
+from pipeline.features.pitch import SpeakerPitch
+from pipeline.streaming import Backlog, Context
+
+COEFFICIENTS = 40
+POINTS = 80  # of the spectrum, evenly spaced as the cepstra see it
+FORMANTS_BY_PITCH = 0.22  # octaves by which two speakers' formants differ, for each of their pitch
+MOST_WARP_OCTAVES = 0.3
+UNVOICED_SMOOTHING_HZ = 200
+RISE_HZ = (250, 750)
+BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
+AUDIBLE_DB = (-32, -22)
+LEAST_MASK = 0.03
+# By the mask. Noise and echo blur the key, so the residual counts for more until they drown it too.
+WEIGHT = ([0, 0.02, 0.12, 0.5, 0.9], [0, 0.7, 1.5, 1.5, 1])
+LIVE = (1,)
+SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time, or the postfilter would expand its jitter
+MOST_NEPERS = 2.5
+KEY_AXES, KEY_VARIANCE, PRIOR_FRAMES = 8, 0.25, 50  # of the running regression
+
+
+class _Waiting(NamedTuple):
+    frames: Predicted
+    regressors: np.ndarray  # (frames, 1 + KEY_AXES)
+    residual: np.ndarray  # (frames, COEFFICIENTS)
+
+
+class Residual:
+    """A stage that adds a share of the residual to the predicted cepstra."""
+
+    def __init__(self, share: float, target: SpeakerPitch, rate_hz: int, live: bool) -> None:
+        self._target, lag = np.log2(target.median_hz), 0 if live else LOOK_AHEAD
+        self._taps = np.outer(LIVE if live else SMOOTHING, np.ones(cepstra.COEFFICIENTS)).astype(
+            "f"
+        )
+        reach = 0 if live else len(SMOOTHING) // 2
+        self._context, self._waiting = (
+            Context(len(self._taps) - 1 - reach, reach, 0),
+            Backlog[Predicted](),
+        )
+        self.look_ahead = lag + reach
+        ridge = np.eye(1 + KEY_AXES, 1 + KEY_AXES + COEFFICIENTS) * KEY_VARIANCE
+        ridge[0, 0] = 1e-3  # the mean is not shrunk
+        self._moments = RunningMean[_Waiting](lag, ridge.ravel(), PRIOR_FRAMES)
+        self._points_hz, to_points, from_points = cepstra.sampling(POINTS)
+        self._top_hz = mfcc.USABLE_SHARE * min(rate_hz / 2, mfcc.BINS_HZ[-1])
+        rise = np.interp(self._points_hz, RISE_HZ, (0, 1))
+        rise *= np.interp(self._points_hz / self._top_hz, (0.85, 1), (1, 0))
+        lifter = np.interp(np.arange(cepstra.COEFFICIENTS), *BY_COEFFICIENT)
+        self._analysis, self._to_points = from_points[:, :COEFFICIENTS], to_points[:COEFFICIENTS]
+        self._synthesis = (share * rise[:, None] * from_points * lifter).astype(np.float32)
+        self._mask_shapes = mask_shapes(self._points_hz)
+
+    def __call__(self, frames: Predicted, last: bool) -> Predicted | None:
+        heard, profile = frames.source
+        octaves = FORMANTS_BY_PITCH * (profile.median - self._target)
+        warps = 2 ** octaves.clip(-MOST_WARP_OCTAVES, MOST_WARP_OCTAVES)
+        own = _envelopes(heard.power, heard.f0_hz, warps, self._points_hz, self._top_hz)
+        own += 0.5 * np.log(heard.mask + LEAST_MASK) @ self._mask_shapes
+        residual = own @ self._analysis - frames.cepstra[:, :COEFFICIENTS]
+        residual[:, 0] = 0  # the level has a stage of its own
+        rows = np.concatenate([residual[:, :1] + 1, frames.keys[:, :KEY_AXES], residual], axis=1)
+        waiting = _Waiting(frames, rows[:, : 1 + KEY_AXES], residual)
+        products = (waiting.regressors[:, :, None] * rows[:, None]).reshape(len(rows), -1)
+        weights = _audible(frames) * heard.mask.mean(axis=1)
+        if not (ready := self._moments(waiting, products, weights, profile.retention, last)):
+            return None
+        (frames, regressors, residual), moments = ready
+        moments = moments.reshape(len(moments), 1 + KEY_AXES, -1)
+        leverage = np.linalg.solve(moments[:, :, : 1 + KEY_AXES], regressors[:, :, None])
+        unusual = residual - (leverage.mT @ moments[:, :, 1 + KEY_AXES :])[:, 0]
+        weight = np.interp(frames.source.heard.mask, *WEIGHT) * _audible(frames)[:, None]
+        added = (unusual @ self._to_points).clip(-MOST_NEPERS, MOST_NEPERS) * (
+            weight @ self._mask_shapes
+        )
+        self._waiting.push(frames)
+        if (window := self._context(added.astype("f") @ self._synthesis, last)) is None:
+            return None
+        frames = self._waiting.take(len(smooth := filtered(window, self._taps)))
+        return frames._replace(cepstra=frames.cepstra + smooth)
+
+
+def _audible(frames: Predicted) -> np.ndarray:
+    heard, (low_db, high_db) = frames.source.heard, AUDIBLE_DB
+    return heard.speech * ((heard.level_db - low_db) / (high_db - low_db)).clip(0, 1)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _envelopes(
+    power: np.ndarray, f0_hz: np.ndarray, warps: np.ndarray, points_hz: np.ndarray, top_hz: float
+) -> np.ndarray:
+    """(frames, points) log amplitudes, each averaged over one harmonic's width."""
+    found, sums = np.empty((len(power), len(points_hz)), np.float32), np.zeros(power.shape[1] + 2)
+    bins_per_hz = (power.shape[1] - 1) / 8_000
+    for t in range(len(power)):
+        for k in range(power.shape[1]):
+            sums[k + 1] = sums[k] + power[t, k]
+        half = (f0_hz[t] or UNVOICED_SMOOTHING_HZ) * bins_per_hz / 2
+        for point in range(len(points_hz)):
+            centre = min(points_hz[point] * warps[t], top_hz) * bins_per_hz + 0.5
+            low, high = max(centre - half, 0), min(centre + half, power.shape[1] - 1)
+            total = sums[int(high)] + high % 1 * power[t, int(high)]
+            total -= sums[int(low)] + low % 1 * power[t, int(low)]
+            found[t, point] = 0.5 * np.log(max(total / (high - low), 1e-20))
+    return found

@@ -1,0 +1,46 @@
+"""Fitting the postfilter, by comparing predicted speech with the target's own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.conversion.filtering import filtered
+from pipeline.conversion.postfilter import REACH, Postfilter, speed_taps, with_emphasis
+from pipeline.features import cepstra
+
+MOST_EXPANSION = 10
+# How fully each speed is restored. Expanding slow movement makes a voice less like its target.
+COMPLETENESS = (1.1, 1.1, 0.3)
+PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
+
+
+class Trial(NamedTuple):
+    """Consecutive frames of the target, and their prediction."""
+
+    predicted: np.ndarray
+    true: np.ndarray
+    level_db: np.ndarray  # as the encoder reads it
+    audible: np.ndarray
+    voiced: np.ndarray  # and audible
+
+
+def fit_postfilter(trial: Trial) -> Postfilter:
+    ours, theirs, voiced = by_speed(trial.predicted), by_speed(trial.true), trial.voiced
+    ratios = theirs[:, voiced].std(axis=1) / (ours[:, voiced].std(axis=1) + 1e-6)
+    scales = np.minimum(ratios, MOST_EXPANSION) ** np.array(COMPLETENESS, np.float32)[:, None]
+    expanded = np.einsum("stc,sc->tc", ours, scales)
+    offsets = _colour(trial.true[voiced]) - _colour(expanded[voiced])
+    levels_db = with_emphasis(cepstra.level_db(expanded + offsets), trial.level_db)
+    both = levels_db[trial.audible], cepstra.level_db(trial.true[trial.audible])
+    return Postfilter(scales, offsets, *(np.percentile(x, PERCENTILES).astype("f") for x in both))
+
+
+def by_speed(values: np.ndarray) -> np.ndarray:
+    """(speeds, frames, columns) parts that add up to the values, the fastest first."""
+    window, ones = np.pad(values, ((REACH, REACH), (0, 0)), "edge"), np.ones(values.shape[1], "f")
+    return np.array([filtered(window, np.outer(taps.astype("f"), ones)) for taps in speed_taps()])
+
+
+def _colour(frames: np.ndarray) -> np.ndarray:
+    """The cepstra of the mean amplitude spectrum: the ear does not average logarithms."""
+    return cepstra.from_power(np.exp(cepstra.log_amplitudes(frames)).mean(axis=0) ** 2)

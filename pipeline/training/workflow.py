@@ -1,0 +1,126 @@
+"""Training, step by step."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from pipeline import __version__
+from pipeline.config import Reading, Settings, validated
+from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.records import SURPLUS, Corpus, Dropped
+from pipeline.errors import InputError
+from pipeline.features.extraction import extract_speech, extract_voice
+from pipeline.features.wav2vec2 import Wav2Vec2
+from pipeline.limits import MAX_TRAINING_HOURS
+from pipeline.parallel import one_blas_thread, parallel_map
+from pipeline.phones.aligner import prepare_speaker
+from pipeline.phones.models import PhoneModels
+from pipeline.phones.records import Speaker
+from pipeline.survey import Survey
+from pipeline.text.pronouncing import pronounce
+from pipeline.text.records import Sentences
+from pipeline.training.fitting import fit_model
+from pipeline.training.key import fit_reduction
+from pipeline.training.records import Matching
+from pipeline.training.speaker_frames import SpeakerFrames
+from pipeline.voice import Voice
+from pipeline.voice_file import Origin
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Training:
+    """A voice, with everything that went into it. Without a source, nothing was matched."""
+
+    voice: Voice
+    source: Speaker | None
+    target: Speaker
+    matching: Matching | None
+    surveys: dict[str, Survey]  # of "source" and "target"
+
+
+def train(
+    src: Location | None = None, trg: Location | None = None, settings: Settings = Settings()
+) -> Voice:
+    """The voice of the speaker recorded in `trg`, refined for the one in `src` if that is given."""
+    if trg is None:
+        raise InputError("Name the target's recordings: train(trg=...), or train(src, trg).")
+    settings = validated(settings)
+    source = None if src is None else read_corpus(Path(src), settings.source)
+    return run_training(source, read_corpus(Path(trg), settings.target), settings).voice
+
+
+def run_training(
+    source: Corpus | None,
+    target: Corpus,
+    settings: Settings = Settings(),
+    on_words: Callable[[Sentences], None] = lambda words: None,
+) -> Training:
+    """`on_words` is shown how all the transcripts will be read, before the work starts."""
+    settings = validated(settings)
+    source, target = source and thinned(source), thinned(target)
+    our_words = pronounce(source, settings.source) if source else ()
+    their_words = pronounce(target, settings.target)
+    on_words(our_words + their_words)
+    with one_blas_thread():
+        wav2vec2 = (
+            fit_reduction(Wav2Vec2.at(settings.encoder), target) if settings.encoder else None
+        )
+        ours = None
+        if source:
+            job = partial(extract_speech, wav2vec2=wav2vec2)
+            speech = parallel_map(job, source.utterances, "Hearing the source")
+            ours = SpeakerFrames.of(prepare_speaker(source, our_words), speech)
+        found = parallel_map(
+            partial(extract_voice, wav2vec2=wav2vec2), target.utterances, "Hearing the target"
+        )
+        speech, timbres = [each[0] for each in found], [each[1] for each in found]
+        theirs = SpeakerFrames.of(prepare_speaker(target, their_words), speech)
+        model, matching = fit_model(ours, theirs, timbres, wav2vec2, settings)
+    surveys = {"target": theirs.survey} | ({"source": ours.survey} if ours else {})
+    origin = Origin(__version__, _anonymous(settings), _seconds(target), _seconds(source))
+    return Training(Voice(model, origin), ours and ours.speaker, theirs.speaker, matching, surveys)
+
+
+def _anonymous(settings: Settings) -> Settings:
+    """A voice is passed around, so it names no folder and no speaker."""
+    source, target = (
+        msgspec.structs.replace(
+            side, speaker=None, lexicon=side.lexicon and Path(side.lexicon).name
+        )
+        for side in (settings.source, settings.target)
+    )
+    encoder = settings.encoder and Wav2Vec2.at(settings.encoder).anonymous().location
+    return msgspec.structs.replace(settings, source=source, target=target, encoder=encoder)
+
+
+def _seconds(corpus: Corpus | None) -> float:
+    return round(sum(each.duration_s for each in corpus.utterances), 1) if corpus else 0.0
+
+
+def thinned(corpus: Corpus, hours: float = MAX_TRAINING_HOURS) -> Corpus:
+    """About so many hours of whole utterances, from all over the corpus. The rest are dropped."""
+    share = 3600 * hours / sum(each.duration_s for each in corpus.utterances)
+    kept, dropped, owed_s = [], list(corpus.dropped), 0.0
+    for each in corpus.utterances:
+        owed_s += share * each.duration_s
+        if owed_s > 0:
+            kept.append(each)
+            owed_s -= each.duration_s
+        else:
+            dropped.append(Dropped(each.name, each.duration_s, SURPLUS))
+    return replace(corpus, utterances=tuple(kept), dropped=tuple(dropped))
+
+
+def load_speaker(
+    path: Location, reading: Reading = Reading(), models: PhoneModels | None = None
+) -> Speaker:
+    """One corpus with its features, alignments and scores."""
+    reading = validated(reading)
+    corpus = read_corpus(Path(path), reading)
+    return prepare_speaker(corpus, pronounce(corpus, reading), models)

@@ -1,0 +1,227 @@
+"""The .voice file: its header, the names and shapes of its arrays, and older formats."""
+
+import os
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from pipeline import archive
+from pipeline.config import Settings
+from pipeline.conversion.codebook import Codebook
+from pipeline.conversion.gmm import KEY_WIDTH, JointGmm
+from pipeline.conversion.keys import EncoderKey
+from pipeline.conversion.mfcc_keys import CONTEXT, MfccKey
+from pipeline.conversion.model import Model
+from pipeline.conversion.postfilter import SPEED_LIMITS_FRAMES, Postfilter
+from pipeline.errors import InputError
+from pipeline.features import cepstra, mfcc, phone_encoder
+from pipeline.features.linear import Affine
+from pipeline.features.pitch import WIDEST, SpeakerPitch
+from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
+
+KIND, FORMAT_VERSION = "voice", 2
+_LARGEST = 1e4
+_C, _VALUES = cepstra.COEFFICIENTS, 2 * cepstra.COEFFICIENTS + 2
+
+# Each part's arrays in the order of its fields, with their shapes. A word in a shape is a size that
+# all must agree on. A map has its bias as one more row.
+SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
+    "key": {"projection": ("content + 1", "key")},
+    "source_key": {"projection": ("content + 1", "key")},
+    "mfcc_key": {
+        "band_means": (mfcc.BANDS,),
+        "band_covariance": (mfcc.BANDS, mfcc.BANDS),
+        "to_cepstra": (mfcc.BANDS + 1, mfcc.COEFFICIENTS),
+        "hidden": ("context + 1", "hidden"),
+        "projection": ("context + hidden + 1", "key"),
+        "source_residual": (mfcc.COEFFICIENTS, _C),
+    },
+    "wav2vec2": {"reduction": ("layers + 1", "reduced")},
+    "codebook": {"keys": ("entries", "key"), "values": ("entries", _VALUES)},
+    "gmm": {
+        "log_scales": ("components",),
+        "key_means": ("components", KEY_WIDTH),
+        "whiteners": ("components", KEY_WIDTH, KEY_WIDTH),
+        "value_means": ("components", _VALUES),
+        "slopes": ("components", KEY_WIDTH, _VALUES),
+    },
+    "postfilter": {
+        "scales": (len(SPEED_LIMITS_FRAMES) + 1, _C),
+        "offsets": (_C,),
+        "levels_db": ("percentiles",),
+        "target_levels_db": ("percentiles",),
+    },
+    "vocoder": {"high_band": (_C + 1, "bands"), "breathiness": (_C + 1, 1)},
+}
+Arrays = dict[str, np.ndarray]
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """What made a voice. Format 1 did not record the parts that may be None."""
+
+    version: str  # of hmmvc
+    settings: Settings | None = None  # without folders or speakers' names
+    target_s: float | None = None  # of recordings
+    source_s: float | None = None
+
+
+class _Header(msgspec.Struct, frozen=True):
+    origin: Origin
+    target_pitch: SpeakerPitch
+    source_pitch: SpeakerPitch | None
+    phone_encoder: str | None  # the fingerprint of the one whose output the keys are made of
+    wav2vec2: Wav2Vec2 | None
+    residual_share: Annotated[float, Meta(ge=0, le=1)]
+    mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
+
+
+def pack(model: Model, origin: Origin) -> bytes:
+    key, wav2vec2 = model.key, model.wav2vec2
+    parts: dict[str, list[Any]] = {
+        "codebook" if isinstance(model.mapping, Codebook) else "gmm": _fields(model.mapping),
+        "postfilter": _fields(model.postfilter),
+        "vocoder": [model.high_band, model.breathiness],
+        "wav2vec2": [wav2vec2 and wav2vec2.reduction],
+    }
+    if isinstance(key, EncoderKey):
+        parts |= {"key": [key.projection], "source_key": [key.source_projection]}
+    else:
+        parts["mfcc_key"] = [each for each in _fields(key) if not isinstance(each, int)]
+    arrays = {
+        f"{part}.{name}": each.matrix if isinstance(each, Affine) else each
+        for part, values in parts.items()
+        for name, each in zip(SHAPES[part], values, strict=True)
+        if each is not None
+    }
+    header = _Header(
+        origin,
+        model.target_pitch,
+        model.source_pitch,
+        phone_encoder.weights().fingerprint if isinstance(key, EncoderKey) else None,
+        wav2vec2.encoder.anonymous() if wav2vec2 else None,
+        model.residual_share,
+        key.band_count if isinstance(key, MfccKey) else 0,
+    )
+    single = {name: array.astype(np.float32) for name, array in arrays.items()}
+    return archive.pack(KIND, FORMAT_VERSION, msgspec.to_builtins(header), single)
+
+
+def unpack(path: str | os.PathLike[str]) -> tuple[Model, Origin]:
+    """A bad file fails here, and not in use."""
+    version, meta, arrays = archive.unpack_any(path, KIND, range(1, FORMAT_VERSION + 1))
+    try:
+        if version == 1:
+            meta, arrays = _from_format_1(meta, arrays)
+        header = msgspec.convert(meta, _Header)
+        _check_pitch(header.target_pitch)
+        _check_pitch(header.source_pitch or header.target_pitch)
+        _check_arrays(arrays, header)
+        model = _model(header, {name: array.astype(np.float32) for name, array in arrays.items()})
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a usable voice. Copy or make it again.") from error
+    if header.phone_encoder not in (None, phone_encoder.weights().fingerprint):
+        raise InputError(
+            f"{path} needs the phone encoder {header.phone_encoder}, which this hmmvc lacks. "
+            f"Use the hmmvc that made it ({header.origin.version}), or train it again."
+        )
+    return model, header.origin
+
+
+def _fields(record: Any) -> list[Any]:
+    return [getattr(record, name) for name in record.__dataclass_fields__]
+
+
+def _model(header: _Header, arrays: Arrays) -> Model:
+    def part(name: str) -> list[np.ndarray]:
+        return [arrays[f"{name}.{field}"] for field in SHAPES[name]]
+
+    def maps(name: str) -> list[Affine]:
+        return [Affine.of(matrix) for matrix in part(name)]
+
+    key: EncoderKey | MfccKey
+    if header.phone_encoder:
+        refined = maps("source_key")[0] if "source_key.projection" in arrays else None
+        key = EncoderKey(maps("key")[0], refined)
+    else:
+        means, covariance, *layers, residual = part("mfcc_key")
+        to_cepstra, hidden, projection = map(Affine.of, layers)
+        key = MfccKey(
+            means, covariance, header.mfcc_bands, to_cepstra, hidden, projection, residual
+        )
+    high_band, breathiness = maps("vocoder")
+    return Model(
+        header.target_pitch,
+        header.source_pitch,
+        header.wav2vec2 and Wav2Vec2Features(header.wav2vec2, maps("wav2vec2")[0]),
+        key,
+        Codebook(*part("codebook")) if "codebook.keys" in arrays else JointGmm(*part("gmm")),
+        header.residual_share,
+        Postfilter(*part("postfilter")),
+        high_band,
+        breathiness,
+    )
+
+
+def _check_pitch(pitch: SpeakerPitch) -> None:
+    if (
+        not WIDEST.floor_hz
+        <= pitch.floor_hz
+        <= pitch.median_hz
+        <= pitch.ceiling_hz
+        <= WIDEST.ceiling_hz
+    ):
+        raise ValueError("impossible pitch range")
+    if pitch.floor_hz == pitch.ceiling_hz or not 0 <= pitch.spread_octaves < 5:
+        raise ValueError("impossible pitch spread")
+
+
+def _check_arrays(arrays: Arrays, header: _Header) -> None:
+    reduced = arrays["wav2vec2.reduction"].shape[1] if header.wav2vec2 else 0
+    context = len(CONTEXT) * mfcc.COEFFICIENTS + reduced
+    hidden = 0 if header.phone_encoder else arrays["mfcc_key.hidden"].shape[1]
+    sizes: dict[int | str, int] = {
+        "content + 1": phone_encoder.CONTENT_WIDTH + reduced + 1,
+        "context + 1": context + 1,
+        "context + hidden + 1": context + hidden + 1,
+    }
+    for name, array in arrays.items():
+        part, field = name.split(".")
+        for wanted, size in zip(SHAPES[part][field], array.shape, strict=True):
+            if size != (sizes.setdefault(wanted, size) if isinstance(wanted, str) else wanted):
+                raise ValueError(f"{name} has the wrong shape")
+        if array.dtype.kind != "f" or not (np.abs(array) < _LARGEST).all():
+            raise ValueError(f"{name} does not hold plausible numbers")
+    if sizes["key"] < KEY_WIDTH or 0 in map(sizes.get, ("entries", "components", "percentiles")):
+        raise ValueError("the voice is empty")
+
+
+def _from_format_1(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Its arrays were named after the fields of nested records, and its keys came from MFCCs."""
+    function = meta["function"]
+    mapping = "codebook" if function["mapping"]["type"] == "Codebook" else "gmm"
+    old_names = {
+        **{f"{mapping}.{name}": f"mapping/{name}" for name in SHAPES[mapping]},
+        **{f"postfilter.{name}": f"restoration/{name}" for name in SHAPES["postfilter"]},
+        **{f"vocoder.{name}": name for name in SHAPES["vocoder"]},
+        **{f"mfcc_key.{name}": f"front/{name}" for name in SHAPES["mfcc_key"]},
+        "mfcc_key.hidden": "projection/hidden",
+        "mfcc_key.projection": "projection/to_key",
+        "mfcc_key.source_residual": "articulation",
+        **({"wav2vec2.reduction": "reduction"} if function["encoder"] else {}),
+    }
+
+    def array(name: str) -> np.ndarray:
+        if name in arrays:
+            return arrays[name]
+        return Affine(arrays[f"{name}/weights"], arrays[f"{name}/bias"]).matrix
+
+    header = meta | {
+        "origin": {"version": "0.1.0"},
+        "phone_encoder": None,
+        "wav2vec2": function["encoder"],
+        "residual_share": 0,
+        "mfcc_bands": function["front"]["band_count"],
+    }
+    return header, {new: array(f"/function/{old}") for new, old in old_names.items()}

@@ -1,0 +1,1 @@
+"""Trains the phone encoder from transcribed English speech."""

@@ -1,0 +1,112 @@
+"""Corpora become takes: clean speech with what the encoder should say of each frame."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import scipy.fft
+
+from pipeline.audio.files import read_samples
+from pipeline.config import Reading
+from pipeline.corpus.discovery import list_files, name_audio, normalised
+from pipeline.corpus.layouts import find_texts
+from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.records import Corpus, Utterance
+from pipeline.corpus.speakers import find_speakers
+from pipeline.features import mfcc, world
+from pipeline.features.pitch import SEARCHED, SpeakerPitch, track_pitch
+from pipeline.parallel import parallel_map
+from pipeline.phones.aligner import prepare_speaker
+from pipeline.phones.records import Alignment, Scores
+from pipeline.text.pronouncing import pronounce
+from recipes.encoder.records import CEPSTRA, Take
+
+OWN_MODELS_S = 300  # a speaker with less shares phone models with speakers of like pitch
+SHARED_MODELS_S = 1_500
+FLOOR_DB = 42  # under each band's mean in speech, so that every recording's pauses are alike
+
+
+def label_corpus(path: Path) -> Iterator[list[Take]]:
+    """Each speaker's takes."""
+    corpus, speakers = _read(path)
+    pitches = dict(zip(speakers, parallel_map(_pitch, list(speakers.values())), strict=True))
+    for names in _groups(speakers, pitches):
+        utterances = tuple(each for name in names for each in speakers[name])
+        group = replace(corpus, utterances=utterances)
+        aligned = prepare_speaker(group, pronounce(group, Reading()))
+        found = zip(aligned.alignments, aligned.scores, strict=True)
+        for name in names:
+            jobs = [(each, pitches[name], *next(found)) for each in speakers[name]]
+            yield parallel_map(_take, [job for job in jobs if job[2] is not None])
+
+
+def _read(path: Path) -> tuple[Corpus, dict[str, list[Utterance]]]:
+    """Where the corpus names no speakers, each folder of recordings is one."""
+    root = normalised(path)
+    files = list_files(root)
+    audio = list(name_audio(root, files).values())
+    declared = find_speakers(audio, find_texts(root, files, audio, Reading()))
+    everyone = ",".join(sorted(set().union(*declared.values())))
+    corpus, speakers = read_corpus(root, Reading(speaker=everyone or None)), defaultdict(list)
+    for each in corpus.utterances:
+        speakers[min(declared[each.path], default=str(each.path.parent))].append(each)
+    return corpus, speakers
+
+
+def _pitch(utterances: list[Utterance]) -> SpeakerPitch:
+    sample = utterances[:: len(utterances) // 10 + 1]
+    f0_hz = np.concatenate([track_pitch(_samples(each), SEARCHED) for each in sample])
+    return SpeakerPitch.of(f0_hz[f0_hz > 0])
+
+
+def _groups(
+    speakers: dict[str, list[Utterance]], pitches: dict[str, SpeakerPitch]
+) -> list[list[str]]:
+    seconds = {name: sum(each.duration_s for each in own) for name, own in speakers.items()}
+    brief = [name for name in speakers if seconds[name] < OWN_MODELS_S]
+    brief.sort(key=lambda name: pitches[name].median_hz)
+    count = int(sum(seconds[name] for name in brief) // SHARED_MODELS_S) or 1
+    shared = [group.tolist() for group in np.array_split(brief, count) if len(group)]
+    return [[name] for name in speakers if name not in brief] + shared
+
+
+def _samples(utterance: Utterance) -> np.ndarray:
+    return world.low_band(read_samples(utterance), utterance.rate_hz).astype(np.float32)
+
+
+def _take(job: tuple[Utterance, SpeakerPitch, Alignment, Scores]) -> Take:
+    utterance, pitch, alignment, scores = job
+    samples = _samples(utterance)
+    power, f0_hz = mfcc.power_spectra(samples), track_pitch(samples, pitch)
+    level_db = mfcc.level_db(power)
+    speech_db = mfcc.speech_level_db(level_db)
+    bands = _without_harmonics(power, world.bridged(f0_hz, pitch.median_hz)) @ mfcc.mel_bank()
+    bands = np.log(np.maximum(bands, 0) + mfcc.FLOOR)
+    floor = bands[level_db > speech_db - 15].mean(axis=0) - FLOOR_DB * np.log(10) / 10
+    cepstra = scipy.fft.dct(np.logaddexp(bands, floor), norm="ortho")[:, :CEPSTRA]
+    cepstra[:, 0] -= np.sqrt(mfcc.BANDS) * speech_db * np.log(10) / 10
+    return Take(
+        samples * np.float32(10 ** (-speech_db / 20)),
+        alignment,
+        np.array([not reason for reason in scores.excluded]),
+        cepstra.astype(np.float32),
+        level_db - speech_db,
+        f0_hz,
+        pitch.median_hz,
+    )
+
+
+def _without_harmonics(power: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
+    """Each bin averaged over one harmonic's width, so that the cepstra say nothing of pitch."""
+    margin, bins = 20, power.shape[1]
+    sums = np.cumsum(np.pad(power, ((0, 0), (margin, margin)), "reflect"), axis=1, dtype=float)
+    half = f0_hz[:, None] / mfcc.BINS_HZ[1] / 2
+
+    def integral(shift: np.ndarray) -> np.ndarray:
+        whole, part = np.divmod(margin - 0.5 + shift, 1)
+        both = np.take_along_axis(sums, whole.astype(int) + np.arange(bins + 1), axis=1)
+        return both[:, :-1] + part * np.diff(both)
+
+    return ((integral(half) - integral(-half)) / (2 * half)).astype(np.float32)

@@ -1,0 +1,33 @@
+"""What the recipe's steps hand to each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.features.phone_encoder import OUTPUTS
+from pipeline.phones.records import Alignment
+
+CEPSTRA = OUTPUTS["cepstra"]
+UNKNOWN = -1
+FRAME = np.dtype(
+    [
+        ("state", np.int16),  # 0 in a pause; UNKNOWN where the alignment is not trusted
+        ("before", np.int16),  # the neighbouring phones
+        ("after", np.int16),
+        ("cepstra", np.float16, CEPSTRA),  # canonical: as the average speaker would make the sound
+        ("level_db", np.float16),  # relative to the recording's speech
+        ("f0_hz", np.float16),  # 0 where unvoiced
+        ("median_hz", np.float16),  # the speaker's; 0 in a whisper
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Take:
+    samples: np.ndarray  # at the analysis rate, with the speech at 0 dB
+    alignment: Alignment
+    trusted: np.ndarray  # (segments,)
+    cepstra: np.ndarray  # (frames, CEPSTRA)
+    level_db: np.ndarray
+    f0_hz: np.ndarray
+    median_hz: float

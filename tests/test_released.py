@@ -1,0 +1,67 @@
+"""What released versions saved still opens, and does what it did."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from pipeline import Controls, Voice, archive, load_speaker
+from pipeline.features.wav2vec2 import LOCATION_VARIABLE
+from pipeline.phones.models import PhoneModels
+from tests.sounds import RATE, decibels, distortion, median_hz, semitones
+
+SAVED = Path(__file__).parent / "released" / "0.1.0"
+PRESETS = ["default", "gmm", "neural"]
+
+
+@pytest.fixture
+def heard(demo):
+    return soundfile.read(demo / "john/test/both_01.flac")[0]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_format_1_voice_opens_whole_and_saves_as_the_present_format(preset, tmp_path):
+    Voice.load(SAVED / f"{preset}.voice").save(tmp_path / "new.voice")
+    assert Voice.load(tmp_path / "new.voice").to_bytes() == (tmp_path / "new.voice").read_bytes()
+    old, new = (
+        np.sort(np.concatenate([a.ravel() for a in archive.unpack(path, "voice", n)[1].values()]))
+        for n, path in enumerate([SAVED / f"{preset}.voice", tmp_path / "new.voice"], 1)
+    )
+    np.testing.assert_allclose(new, old, rtol=1e-6)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_format_1_voice_sounds_as_it_did(preset, heard, monkeypatch):
+    if preset == "neural":
+        pytest.importorskip("transformers", reason="needs the extra 'neural'")
+        monkeypatch.setenv(LOCATION_VARIABLE, str(SAVED / "tiny-wav2vec2"))
+    made = Voice.load(SAVED / f"{preset}.voice").convert(heard, RATE)
+    then = {name: soundfile.read(SAVED / f"{name}.flac")[0] for name in PRESETS}
+    own = then.pop(preset)
+    assert distortion(made, own) < 0.6 * min(distortion(made, other) for other in then.values())
+    assert abs(semitones(median_hz(made), median_hz(own))) < 0.3
+    assert decibels(made) == pytest.approx(decibels(own), abs=1.5)
+
+
+def test_a_format_1_voice_keeps_the_targets_rate(heard):
+    made = Voice.load(SAVED / "default.voice").convert(heard, RATE, Controls(target_rate=True))
+    then = soundfile.info(SAVED / "default-target-rate.flac").frames
+    assert len(made) == pytest.approx(then, rel=0.02)
+    assert abs(len(made) - then) < 0.3 * abs(len(heard) - then)
+
+
+def test_a_format_1_voice_streams(heard):
+    stream = Voice.load(SAVED / "default.voice").stream(RATE)
+    made = np.append(stream.process(heard), stream.flush())[stream.delay_samples :]
+    then = soundfile.read(SAVED / "default.flac")[0]
+    assert distortion(made, then) < 0.5 * distortion(heard, then)
+
+
+def test_format_1_phone_models_align_as_they_did(demo):
+    speaker = load_speaker(demo / "john/test", models=PhoneModels.load(SAVED / "phones.model"))
+    then = json.loads((SAVED / "alignments.json").read_text("utf-8"))
+    for utterance, alignment in zip(speaker.corpus.utterances, speaker.alignments, strict=True):
+        assert list(alignment.phones) == then[utterance.name]["phones"]
+        assert np.abs(alignment.edges - then[utterance.name]["edges"]).max() <= 1
