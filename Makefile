@@ -1,10 +1,11 @@
 define USAGE
 make demo                       train on data/demo, convert and report
 make train TRG=dir [SRC=dir]    [MODEL=file] [CONFIG=preset] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
-make convert IN=path            [MODEL=file] [OUT=dir]
+make convert IN=path            [MODEL=file] [OUT=dir or file] [FORMAT=mp3]
 make live                       [MODEL=file] [INPUT=device] [OUTPUT=device]
 make evaluate SRC=dir TRG=dir   [MODEL=file] [OUT=dir] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
 make align CORPUS=dir OUT=dir   [MODEL=file] [LANGUAGE=ru]
+make info                       [MODEL=file]
 make check CORPUS=dir           [LANGUAGE=ru]
 make encoder CORPORA="dir ..."  [SOUNDS=dir] [OUT=dir]
 make test | lint | quality | bench | clean
@@ -19,7 +20,7 @@ BIN := $(VENV)/bin
 HMMVC := $(BIN)/hmmvc
 
 # Paths reach the recipes through the environment, unexpanded, so any character is safe in them.
-ARGUMENTS := SRC TRG IN OUT INPUT OUTPUT SOUNDS CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
+ARGUMENTS := SRC TRG IN OUT FORMAT INPUT OUTPUT SOUNDS CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
 $(foreach name,$(ARGUMENTS),$(eval export ARG_$(name) := $$(value $(name))))
 ifneq ($(origin LANGUAGE),command line)  # in the environment it is the locale's
 ARG_LANGUAGE :=
@@ -40,7 +41,7 @@ FIND_VOICE = voice=$${ARG_MODEL:-$$(ls -t voices/*.voice 2>/dev/null | head -n 1
 INSTALLED := $(VENV)/installed $(if $(findstring neural,$(ARG_CONFIG)),$(VENV)/installed-neural) \
 	$(if $(ARG_SCHEDULER),$(VENV)/installed-cluster)
 
-.PHONY: help demo train convert live evaluate align check encoder test lint quality bench clean
+.PHONY: help demo train convert live evaluate align check info encoder test lint quality bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -68,7 +69,8 @@ train: $(INSTALLED)
 convert: $(INSTALLED)
 	$(call require,IN)
 	$(FIND_VOICE); \
-	$(HMMVC) convert -o "$${ARG_OUT:-out/$$name/converted}" $(COMMON) -- "$$voice" "$$ARG_IN"
+	$(HMMVC) convert -o "$${ARG_OUT:-out/$$name/converted}" $(call option,format,FORMAT) $(COMMON) \
+		-- "$$voice" "$$ARG_IN"
 
 live: $(INSTALLED)
 	$(FIND_VOICE); \
@@ -87,6 +89,9 @@ align: $(INSTALLED)
 check: $(INSTALLED)
 	$(call require,CORPUS)
 	$(HMMVC) check $(LANGUAGES) $(OPTIONS) -- "$$ARG_CORPUS"
+
+info: $(INSTALLED)
+	$(FIND_VOICE); $(HMMVC) info $(OPTIONS) -- "$$voice"
 
 encoder: $(VENV)/installed-encoder
 	$(if $(CORPORA),,$(error Give CORPORA="dir ..."; docs/encoder.md shows how))

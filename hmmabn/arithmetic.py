@@ -5,14 +5,33 @@ number, -inf for zero, and the mantissa stays within exp(±STEP / 2). It has the
 logarithm, yet a sum takes no exp and no log.
 """
 
+import atexit
 import math
+import shutil
+import tempfile
 from collections.abc import Callable
 
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-kernel: Callable[[Callable], Callable] = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+def compiler(**options: object) -> Callable[[Callable], Callable]:
+    """Numba's decorator with a cache, also in a read-only install that has no home to keep one."""
+
+    def compile_(function: Callable) -> Callable:
+        try:
+            return numba.njit(cache=True, nogil=True, **options)(function)
+        except RuntimeError:
+            numba.config.CACHE_DIR = tempfile.mkdtemp(prefix="hmmabn-")  # type: ignore[attr-defined]
+            atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)  # type: ignore[attr-defined]
+            return numba.njit(cache=True, nogil=True, **options)(function)
+
+    return compile_
+
+
+kernel = compiler(error_model="numpy")
+fast_kernel = compiler(error_model="numpy", fastmath=True)  # for finite numbers only
 inlined: Callable[[Callable], Callable] = numba.njit(inline="always")
 
 STEP = 128.0

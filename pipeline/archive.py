@@ -13,6 +13,8 @@ import safetensors.numpy
 from pipeline.errors import InputError
 
 MAX_BYTES = 2**30
+DAMAGED_KIND = "damaged hmmvc"
+_START_BYTES = 1 << 14  # they hold the list of arrays
 _HEADER = "hmmvc.header"
 _CHECKSUM = "hmmvc.checksum"
 
@@ -61,6 +63,20 @@ def unpack_any(
             f"{path} has format version {found_version}, and this hmmvc reads {version}. {remedy}"
         )
     return found_version, meta, arrays
+
+
+def kind_of(path: Path) -> str | None:
+    """What one of our files says that it is, and None for any other file."""
+    with path.open("rb") as file:
+        start = file.read(_START_BYTES)
+    if start[8:10] != b'{"' or _HEADER.encode() not in start:
+        return None
+    try:
+        return str(
+            json.loads(safetensors.numpy.load(_read(path, "saved"))[_HEADER].tobytes())["kind"]
+        )
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
+        return DAMAGED_KIND
 
 
 def _read(path: Path, kind: str) -> bytes:

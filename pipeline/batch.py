@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.audio import files as audio
+from pipeline.audio import pcm
+from pipeline.audio.files import open_recording, read_blocks
+from pipeline.audio.formats import FORMATS
+from pipeline.audio.records import UnusableAudio
+from pipeline.audio.writing import write_converted
 from pipeline.config import Controls, validated
 from pipeline.corpus import discovery
 from pipeline.errors import InputError
@@ -14,56 +18,102 @@ from pipeline.outputs import DISK_FULL, OutputFolder, digest, digest_file
 from pipeline.parallel import parallel_map
 from pipeline.voice import Voice
 
-NOTE = "Synthetic speech: a recording converted to another voice by hmmvc."
-
 
 @dataclass(frozen=True)
 class Outcome:
-    name: str  # within the output folder
+    path: Path  # of the output
     duration_s: float = 0.0
     passed_s: float = 0.0  # that held no speech, and were left as they are
+    left_out: tuple[str, ...] = ()  # of a video
     already_done: bool = False
     failure: str | None = None
+
+
+@dataclass(frozen=True)
+class _Run:
+    """What every job needs. It may travel to another machine."""
+
+    voice_path: Path
+    voice_digest: str
+    controls: Controls
+    channel: int | None
+    folder: Path
 
 
 def convert_files(
     voice_path: Path,
     inputs: Sequence[Path],
-    folder: Path,
+    output_path: Path,
     controls: Controls = Controls(),
     overwrite: bool = False,
+    suffix: str | None = None,
+    channel: int | None = None,
 ) -> list[Outcome]:
-    """Convert each recording to folder/<its path within its input>.wav.
+    """Convert one recording to a named file, or each to folder/<its path within its input>.
 
     Files that an earlier run finished are kept, unless `overwrite` asks for all of them anew.
     """
     controls = validated(controls)
-    if folder.suffix.lower() == ".wav" and not folder.is_dir():
-        raise InputError(f"-o takes a folder, not a file such as {folder}. Files keep their names.")
     if not voice_path.is_file():
         raise InputError(f"There is no voice file at {voice_path}. Check the path.")
     voice_digest = digest_file(voice_path)
     _load_voice(voice_path.absolute(), voice_digest)  # a bad voice is one error, not one a file
 
+    is_one_file = _names_a_file(output_path, inputs, suffix)
+    folder = output_path.parent if is_one_file else output_path
     output = OutputFolder(folder.absolute(), overwrite)
-    sources = _name_outputs(inputs, output)
+    sources = (
+        {output_path.name: inputs[0]} if is_one_file else _name_outputs(inputs, output, suffix)
+    )
     contents = parallel_map(_digest_if_readable, list(sources.values()))
     recipes = {
-        name: digest(voice_digest, controls, content)
+        name: digest(voice_digest, controls, channel, content)
         for name, content in zip(sources, contents, strict=True)
     }
-    output.check(recipes, [voice_path, *sources.values()])
+    run = _Run(voice_path.absolute(), voice_digest, controls, channel, output.path)
+    with output.reserving(recipes):
+        output.check(recipes, [voice_path, *sources.values()])
+        done = {name for name in sources if not overwrite and output.holds(name, recipes[name])}
+        jobs = [
+            (folder / name, name, path.absolute(), recipes[name])
+            for name, path in sources.items()
+            if name not in done
+        ]
+        kept = [Outcome(folder / name, already_done=True) for name in sources if name in done]
+        return kept + parallel_map(functools.partial(_convert, run), jobs, "Converting")
 
-    done = {name for name in sources if not overwrite and output.holds(name, recipes[name])}
-    jobs = [(name, path, recipes[name]) for name, path in sources.items() if name not in done]
-    convert = functools.partial(
-        _convert, voice_path.absolute(), voice_digest, controls, output.path
-    )
-    kept = [Outcome(name, already_done=True) for name in sources if name in done]
-    return kept + parallel_map(convert, jobs, "Converting")
+
+def _suffix_of(path: Path | str) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
 
 
-def _name_outputs(inputs: Sequence[Path], output: OutputFolder) -> dict[str, Path]:
+def _names_a_file(output: Path, inputs: Sequence[Path], suffix: str | None) -> bool:
+    own = _suffix_of(output)
+    if output.is_dir() or not own:
+        return False
+    if own not in FORMATS:
+        from pipeline.audio.decoding import media_suffixes
+
+        if f".{own}" in media_suffixes():
+            raise InputError(
+                f"Cannot write {output}. End its name in one of: {', '.join(FORMATS)}."
+            )
+        return False
+    if not inputs[0].exists():
+        raise InputError(f"{inputs[0]}: no such file or folder; check the path")
+    if len(inputs) > 1 or not inputs[0].is_file():
+        raise InputError(
+            f"{output} names one file, so it takes one recording. For several, give -o a folder "
+            f"and add --format {own}."
+        )
+    if suffix not in (None, own):
+        raise InputError(f"{output} is not of --format {suffix}. Leave --format out.")
+    return True
+
+
+def _name_outputs(
+    inputs: Sequence[Path], output: OutputFolder, suffix: str | None
+) -> dict[str, Path]:
     """Each recording under its output's name."""
     found = {
         path: name
@@ -73,9 +123,24 @@ def _name_outputs(inputs: Sequence[Path], output: OutputFolder) -> dict[str, Pat
     if len(set(map(discovery.fold, found.values()))) < len(found):
         # Two inputs hold the same name, so all are named from the folder that holds them both.
         root = Path(os.path.commonpath(list(found)))
-        renamed = {path: name for name, path in discovery.name_audio(root, found).items()}
-        found = {path: renamed.get(path, path.relative_to(root).as_posix()) for path in found}
-    return {f"{name}.wav": path for path, name in found.items()}
+        found = {path: name for name, path in discovery.name_audio(root, found).items()}
+    return {f"{name}.{suffix or _usual_suffix(path)}": path for path, name in found.items()}
+
+
+def _usual_suffix(path: Path) -> str:
+    """A video comes back as a video: of its own kind, or else of the kind that holds any picture."""
+    if not _has_picture(path):
+        return "wav"
+    own = _suffix_of(path)
+    return own if own in FORMATS and FORMATS[own].holds_picture else "mkv"
+
+
+def _has_picture(path: Path) -> bool:
+    if not os.access(path, os.R_OK) or pcm.is_pcm(path):
+        return False
+    from pipeline.audio.encoding import has_picture
+
+    return has_picture(path)
 
 
 def _find_recordings(given: Path, output: OutputFolder) -> dict[str, Path]:
@@ -85,7 +150,7 @@ def _find_recordings(given: Path, output: OutputFolder) -> dict[str, Path]:
     if output.path.resolve().is_relative_to(given.resolve()):  # never convert our own output again
         ours = {file.resolve() for file in output.own_files()}
         files = [file for file in files if file.resolve() not in ours]
-    return discovery.name_audio(given, files)
+    return discovery.name_audio(given, discovery.recordings_among(given, files))
 
 
 def _digest_if_readable(path: Path) -> str | None:
@@ -101,26 +166,25 @@ def _load_voice(path: Path, content_digest: str) -> Voice:
     return Voice.load(path)
 
 
-def _convert(
-    voice_path: Path,
-    voice_digest: str,
-    controls: Controls,
-    folder: Path,
-    job: tuple[str, Path, str],
-) -> Outcome:
-    name, path, recipe = job
-    voice = _load_voice(voice_path, voice_digest)
+def _convert(run: _Run, job: tuple[Path, str, Path, str]) -> Outcome:
+    shown, name, path, recipe = job
+    voice, suffix = _load_voice(run.voice_path, run.voice_digest), _suffix_of(name)
     try:
-        recording = audio.open_recording(path)
-        with OutputFolder(folder).writing(name, recipe) as temporary:
-            blocks = voice.convert_blocks(audio.read_blocks(recording), recording.rate_hz, controls)
-            audio.write_converted(temporary, blocks, recording, NOTE)
-    except audio.UnusableAudio as error:
-        return Outcome(name, failure=str(error))
+        if run.controls.target_rate and FORMATS[suffix].holds_picture and _has_picture(path):
+            reason = (
+                "would fall out of step at the target's rate; ask for its sound with --format wav"
+            )
+            raise UnusableAudio(path, reason)
+        recording = open_recording(path, run.channel)
+        with OutputFolder(run.folder).writing(name, recipe) as temporary:
+            blocks = voice.convert_blocks(read_blocks(recording), recording.rate_hz, run.controls)
+            left_out = write_converted(temporary, blocks, recording, suffix)
+    except UnusableAudio as error:
+        return Outcome(shown, failure=str(error))
     except InputError:  # of the voice, such as its missing encoder
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise  # a full disk would fail every file that is left
-        return Outcome(name, failure=f"{path}: {type(error).__name__}: {error}")
-    return Outcome(name, recording.duration_s, blocks.passed_s)
+        return Outcome(shown, failure=f"{path}: {type(error).__name__}: {error}")
+    return Outcome(shown, recording.duration_s, blocks.passed_s, tuple(left_out))

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from pipeline import __version__, parallel
+from pipeline.audio.formats import FORMATS
 from pipeline.config import Controls, Reading, Settings, changed, load_settings
 from pipeline.errors import InputError
 from pipeline.outputs import DISK_FULL, remove_unfinished
@@ -25,6 +26,7 @@ _READING_HELP = {
     "speaker": ("ID", "The speaker to take from a corpus of several."),
     "lexicon": ("FILE", "Words and their phones, which override the guessed ones."),
     "encoding": ("NAME", f"Of the transcripts, such as cp1251. [default: {Reading().encoding}]"),
+    "channel": ("N", "The one channel to use, from 1. By default all that hold sound."),
 }
 _SIDES = {"src": "source", "trg": "target"}
 
@@ -52,12 +54,13 @@ def _output_options(metavar: str, meaning: str) -> Decorator:
     )
 
 
-_reading_options = _together(
-    *(
-        click.option(f"--{name}", metavar=metavar, help=meaning)
-        for name, (metavar, meaning) in _READING_HELP.items()
-    )
-)
+def _reading_option(name: str, prefix: str = "", meaning: str = "") -> Decorator:
+    metavar, usual = _READING_HELP[name]
+    kind = click.IntRange(min=1) if name == "channel" else str
+    return click.option(f"--{prefix}{name}", type=kind, metavar=metavar, help=meaning or usual)
+
+
+_reading_options = _together(*map(_reading_option, _READING_HELP))
 _pair_options = _together(
     click.option(
         "--config",
@@ -67,8 +70,8 @@ _pair_options = _together(
     ),
     _reading_options,
     *(
-        click.option(f"--{prefix}-{name}", metavar=metavar, help=f"The {side}'s {name} alone.")
-        for name, (metavar, _) in _READING_HELP.items()
+        _reading_option(name, f"{prefix}-", f"The {side}'s {name} alone.")
+        for name in _READING_HELP
         for prefix, side in _SIDES.items()
     ),
     click.option(
@@ -137,7 +140,13 @@ def train(corpora: tuple[Path, ...], output: Path, overwrite: bool, **options: A
 @hmmvc.command(short_help="Convert recordings with a trained voice.")
 @click.argument("voice", type=_path, metavar="NAME.voice")
 @click.argument("inputs", type=_path, nargs=-1, required=True, metavar="INPUT...")
-@_output_options("DIR", "Gets DIR/<path within the input>.wav.")
+@_output_options("DIR_OR_FILE", "A folder, or for one input a file such as take.mp3.")
+@click.option(
+    "--format",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    help="Of the files in a folder. By default sound becomes WAV, and video stays video.",
+)
+@_reading_option("channel")
 @_control_options
 def convert(
     voice: Path, inputs: tuple[Path, ...], output: Path, overwrite: bool, **options: Any
@@ -147,7 +156,7 @@ def convert(
     from pipeline.commands.convert import run
 
     with parallel.cluster(options["scheduler"]):
-        run(voice, inputs, output, controls, overwrite)
+        run(voice, inputs, output, controls, overwrite, options["format"], options["channel"])
 
 
 @hmmvc.command(short_help="Convert a microphone, or a pipe, as it speaks.")
@@ -202,6 +211,16 @@ def check(corpus: Path, **options: Any) -> None:
     from pipeline.commands.check import run
 
     run(corpus, reading)
+
+
+@hmmvc.command(short_help="Say what a voice or phone model is.")
+@click.argument("file", type=_path)
+@click.option("--json", "as_json", is_flag=True, help="For programs.")
+def info(file: Path, as_json: bool) -> None:
+    """Show a saved file's format, settings, amount of speech, languages and pitch."""
+    from pipeline.commands.info import run
+
+    run(file, as_json)
 
 
 @hmmvc.command(short_help="Measure a voice on held-out recordings.")

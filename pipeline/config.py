@@ -23,6 +23,7 @@ class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speaker: str | None = None
     lexicon: str | None = None
     encoding: str = "utf-8"
+    channel: Annotated[int, Meta(ge=1)] | None = None
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

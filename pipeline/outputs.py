@@ -6,7 +6,10 @@ import errno
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import sys
+import tempfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +22,7 @@ from pipeline.errors import InputError
 LEDGER_NAME = ".hmmvc-outputs"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EIO)  # libsndfile tells no more than the last
 
+_MOST_LOCKS = 1_000  # a larger batch takes its whole folder
 _unfinished: set[Path] = set()
 
 
@@ -36,15 +40,20 @@ def write_atomically(path: Path) -> Iterator[Path]:
             error.filename = str(path)  # the name that the user knows
         raise
     finally:
-        temporary.unlink(missing_ok=True)
-        _unfinished.discard(temporary)
+        _remove(temporary)
 
 
 @atexit.register
 def remove_unfinished() -> None:
     """An interrupt unwinds only the main thread, and others may have been writing."""
     for temporary in list(_unfinished):
-        temporary.unlink(missing_ok=True)
+        _remove(temporary)
+
+
+def _remove(temporary: Path) -> None:
+    with contextlib.suppress(OSError):  # renamed, or never made, as on a read-only disk
+        temporary.unlink()
+    _unfinished.discard(temporary)
 
 
 def digest(*parts: object) -> str:
@@ -90,6 +99,37 @@ class OutputFolder:
             raise InputError(
                 f"{refusals[0]}{others}. Choose another output with -o, or add --overwrite."
             )
+
+    @contextlib.contextmanager
+    def reserving(self, names: Collection[str]) -> Iterator[None]:
+        """Refuse other runs on this machine that would write any of these names meanwhile.
+
+        Each name is one byte of a lock file. The system lets go of it however a run ends.
+        """
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        lock = Path(tempfile.gettempdir(), f"hmmvc-{os.getuid()}.lock")
+        folder = zlib.crc32(os.fsencode(self.path.resolve())) << 30
+        places = sorted({zlib.crc32(name.casefold().encode()) >> 2 for name in names})
+        ranges = [(1, place) for place in places] if len(places) <= _MOST_LOCKS else [(1 << 30, 0)]
+        with contextlib.ExitStack() as stack:
+            try:
+                descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+                stack.callback(os.close, descriptor)
+                for length, start in ranges:
+                    fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, length, folder + start)
+            except BlockingIOError as error:
+                raise InputError(
+                    f"Another run is writing the same files in {self.path}. "
+                    "Wait for it, or choose another output with -o."
+                ) from error
+            except OSError:
+                pass  # nowhere to keep a lock is no reason to refuse
+            vars(self).pop("_ledger", None)  # a run may have ended since it was read
+            yield
 
     def holds(self, name: str, recipe: str) -> bool:
         """Whether this file is there, just as we made it from this recipe."""

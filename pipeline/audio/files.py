@@ -1,77 +1,91 @@
-"""Audio files, read and written block by block."""
+"""Audio files, known by their content and read block by block."""
 
+import contextlib
 import dataclasses
-import errno
-import hashlib
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
-import soundfile
 
-from pipeline import limits
-from pipeline.audio import containers
-from pipeline.audio.records import Recording
-from pipeline.audio.samples import working_channels
-from pipeline.errors import InputError
+from pipeline import archive, limits
+from pipeline.audio import channels, pcm
+from pipeline.audio.pcm import BLOCK_SAMPLES
+from pipeline.audio.records import Header, Reader, Recording, UnusableAudio
+from pipeline.outputs import digest_file
 
 Span = TypeVar("Span", bound=Recording)
 
-BLOCK_SAMPLES = 1 << 16
 _MAX_NON_FINITE_SHARE = 0.001
-_UNKNOWN_LENGTH_BYTES = 0x7FFF0000  # recorders that stream a WAV declare about 2 or 4 GB
-_SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_MOST_PARKED = 8
+_TEXT_BYTES = bytes([9, 10, 12, 13, 26, *range(32, 256)])
 
 
-class UnusableAudio(InputError):
-    """A file that cannot be used, with the reason apart from the path."""
+def is_recording(path: Path) -> bool:
+    """Whether a file holds sound, or has a name that promises some."""
+    with contextlib.suppress(OSError):
+        if pcm.is_pcm(path):
+            return True
+    from pipeline.audio import decoding  # slow to import, and WAV and FLAC do without it
 
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(path, reason)
-        self.path, self.reason = path, reason
-
-    def __str__(self) -> str:
-        return f"{self.path}: {self.reason}"
-
-
-def open_recording(path: Path) -> Recording:
-    """Check a whole file, so that reading it later cannot fail. Silence is not an error."""
+    if path.suffix.lower() in decoding.media_suffixes():
+        return True
     try:
-        with path.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        with path.open("rb") as file:
+            is_text = not file.read(4_096).translate(None, _TEXT_BYTES)
+        return not is_text and decoding.has_sound(path)
+    except OSError:
+        return False
+
+
+def open_recording(path: Path, channel: int | None = None) -> Recording:
+    """Check a whole file, so that reading it later cannot fail. Silence is not an error.
+
+    `channel` counts from 1.
+    """
+    try:
+        digest = digest_file(path)
+        if kind := archive.kind_of(path):
+            raise UnusableAudio(
+                path, f"is a {kind} file, not a recording; `hmmvc info` describes it"
+            )
+        is_pcm = not pcm.runs_past_its_header(path) and pcm.is_pcm(path)
     except OSError as error:
         raise UnusableAudio(path, f"cannot be opened ({error.strerror})") from error
-    with _open(path, digest) as sound:
-        _check_header(path, sound)
-        count, peak, products = _scan(path, sound)
-        return Recording(
-            path.absolute(),
-            digest,
-            sound.samplerate,
-            count,
-            file_sample_count=count,
-            channels=working_channels(products),
-            subtype=sound.subtype,
-            peak=peak,
-        )
+    with contextlib.closing(_reader(path, is_pcm)) as reader:
+        header = cast(Header, next(reader))
+        _check_header(path, header, channel)
+        count, peak, gains = _scan(path, header, _Cursor(reader).blocks())
+    return Recording(
+        path.absolute(),
+        digest,
+        header.rate_hz,
+        count,
+        file_sample_count=count,
+        channel_gains=channels.only(channel - 1, len(gains)) if channel else gains,
+        subtype=header.subtype,
+        peak=peak,
+        is_pcm=is_pcm,
+    )
 
 
 def read_blocks(recording: Recording) -> Iterator[np.ndarray]:
     """The recording in order, as finite mono float32 at the file's rate."""
-    with _open(recording.path, recording.digest) as sound:
-        if recording.first_sample:
-            sound.seek(recording.first_sample)
-        for start in range(0, recording.sample_count, BLOCK_SAMPLES):
-            wanted = min(BLOCK_SAMPLES, recording.sample_count - start)
-            block = sound.read(wanted, dtype="float32", always_2d=True)
-            if len(block) < wanted:
-                raise UnusableAudio(recording.path, "changed while in use; run again")
-            block[~np.isfinite(block)] = 0
-            channels = [block[:, channel] for channel in recording.channels]
-            yield sum(channels[1:], channels[0]) / len(channels)
+    return (channels.mixed(block, recording.channel_gains) for block in read_channels(recording))
+
+
+def read_channels(recording: Recording) -> Iterator[np.ndarray]:
+    """The same as (samples, channels)."""
+    cursor, end = _cursor_at(recording), recording.first_sample + recording.sample_count
+    for block in cursor.blocks(end):
+        block[~np.isfinite(block)] = 0
+        yield block
+    if cursor.place < end:
+        raise UnusableAudio(recording.path, "changed while in use; run again")
+    if not recording.is_pcm and end < recording.file_sample_count:
+        with _parking:
+            _parked[:] = [*_parked, (recording.digest, cursor)][-_MOST_PARKED:]
 
 
 def read_samples(
@@ -92,73 +106,84 @@ def cut(recording: Span, start_s: float, end_s: float | None) -> Span:
     )
 
 
-def write_converted(path: Path, blocks: Iterable[np.ndarray], like: Recording, note: str) -> None:
-    """Write a mono WAV with the rate and depth of `like`, marked as converted speech."""
-    subtype = like.subtype if like.subtype in _SAMPLE_BYTES else "PCM_16"
-    fits_wav = like.sample_count * _SAMPLE_BYTES[subtype] < 2**31  # with room for slowed speech
-    try:
-        with soundfile.SoundFile(
-            _native(path), "w", like.rate_hz, 1, subtype, format="WAV" if fits_wav else "RF64"
-        ) as sound:
-            sound.software = "hmmvc"
-            sound.title = "Converted speech"
-            sound.comment = note
-            for block in blocks:
-                sound.write(block)
-    except soundfile.LibsndfileError as error:
-        raise OSError(errno.EIO, "Cannot be written", str(path)) from error
+class _Cursor:
+    """A reader past its header, with the place that it has reached."""
+
+    def __init__(self, reader: Reader, place: int = 0) -> None:
+        self._blocks, self.place = cast(Iterator[np.ndarray], reader), place
+        self._held: list[np.ndarray] = []
+
+    def blocks(self, end: int = 2**63) -> Iterator[np.ndarray]:
+        while wanted := min(BLOCK_SAMPLES, end - self.place):
+            count = sum(map(len, self._held))
+            while count < wanted and (more := next(self._blocks, None)) is not None:
+                self._held.append(more)
+                count += len(more)
+            if not count:
+                return
+            whole = np.concatenate(self._held) if self._held[1:] else self._held[0]
+            self._held, self.place = (
+                [whole[wanted:]] * (count > wanted),
+                self.place + min(count, wanted),
+            )
+            yield whole[:wanted]
 
 
-class _SequentialFile(soundfile.SoundFile):
-    """soundfile seeks after each read of a seekable file, which garbles MP3 and slows FLAC."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-def _native(path: Path) -> str | bytes:
-    """soundfile encodes a name strictly, so one that is not valid Unicode must go as bytes."""
-    return str(path) if str(path).isprintable() else bytes(path)
+# Seeking in compressed sound is not exact, so it is decoded from its start. A decoder is then kept
+# where it stopped, or the sentences of one long film would take quadratic time.
+_parked: list[tuple[str, _Cursor]] = []
+_parking = threading.Lock()
 
 
-@contextmanager
-def _open(path: Path, digest: str) -> Iterator[soundfile.SoundFile]:
-    try:
-        is_container = path.suffix.lower() in containers.SUFFIXES
-        with _SequentialFile(
-            _native(containers.decoded(path, digest) if is_container else path)
-        ) as sound:
-            yield sound
-    except containers.DecodingError as error:
-        raise UnusableAudio(path, str(error)) from error
-    except soundfile.LibsndfileError as error:
-        reason = "is damaged, cut short or not audio; copy it again, or export it as WAV or FLAC"
-        raise UnusableAudio(path, reason) from error
+def _cursor_at(recording: Recording) -> _Cursor:
+    first = recording.first_sample
+    if recording.is_pcm:
+        next(reader := pcm.read(recording.path, first))
+        return _Cursor(reader, first)
+    with _parking:
+        behind = [
+            each for each in _parked if each[0] == recording.digest and each[1].place <= first
+        ]
+        if nearest := max(behind, key=lambda each: each[1].place, default=None):
+            _parked.remove(nearest)
+    if nearest:
+        cursor = nearest[1]
+    else:
+        next(reader := _reader(recording.path, is_pcm=False))
+        cursor = _Cursor(reader)
+    for _ in cursor.blocks(first):
+        pass
+    return cursor
 
 
-def _check_header(path: Path, sound: soundfile.SoundFile) -> None:
-    if not limits.MIN_RATE_HZ <= sound.samplerate <= limits.MAX_RATE_HZ:
+def _reader(path: Path, is_pcm: bool) -> Reader:
+    if is_pcm:
+        return pcm.read(path)
+    from pipeline.audio import decoding
+
+    return decoding.read(path)
+
+
+def _check_header(path: Path, header: Header, channel: int | None) -> None:
+    count = header.channel_count
+    if not limits.MIN_RATE_HZ <= header.rate_hz <= limits.MAX_RATE_HZ:
         allowed = f"{limits.MIN_RATE_HZ} to {limits.MAX_RATE_HZ} Hz"
-        raise UnusableAudio(path, f"has a rate of {sound.samplerate} Hz; resample it to {allowed}")
-    if sound.channels > limits.MAX_CHANNELS:
-        reason = f"has {sound.channels} channels (the limit is {limits.MAX_CHANNELS}); export one"
+        raise UnusableAudio(path, f"has a rate of {header.rate_hz} Hz; resample it to {allowed}")
+    if count > limits.MAX_CHANNELS:
+        reason = f"has {count} channels (the limit is {limits.MAX_CHANNELS}); export one"
         raise UnusableAudio(path, reason)
-    is_length_known = sound.frames < 2**62
-    if is_length_known and sound.frames > limits.MAX_FILE_HOURS * 3600 * sound.samplerate:
+    if channel and channel > count:
+        raise UnusableAudio(path, f"has no channel {channel}; give --channel from 1 to {count}")
+    if header.declared_s > limits.MAX_FILE_HOURS * 3600:
         raise UnusableAudio(path, limits.TOO_LONG)
-    # libsndfile reads a truncated file short, and admits it only in its log.
-    sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
-    if sizes and int(sizes[2]) < 0.99 * int(sizes[1]) and int(sizes[1]) < _UNKNOWN_LENGTH_BYTES:
-        share = int(sizes[2]) / int(sizes[1])
-        reason = f"is cut short, at {share:.0%} of its length; copy or export it again"
-        raise UnusableAudio(path, reason)
 
 
-def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarray]:
-    """The sample count, the peak, and the (channels, channels) sums of products."""
-    count, non_finite, peak = 0, 0, 0.0
-    products = np.zeros((sound.channels, sound.channels))
-    while len(block := sound.read(BLOCK_SAMPLES, dtype="float32", always_2d=True)):
+def _scan(
+    path: Path, header: Header, blocks: Iterator[np.ndarray]
+) -> tuple[int, float, tuple[float, ...]]:
+    """The sample count, the peak, and the channels' gains."""
+    count, non_finite, peak, survey = 0, 0, 0.0, channels.ChannelSurvey(header.channel_count)
+    for block in blocks:
         count += len(block)
         if not np.isfinite(block_peak := np.abs(block).max()):
             non_finite += int(np.count_nonzero(bad := ~np.isfinite(block)))
@@ -167,12 +192,11 @@ def _scan(path: Path, sound: soundfile.SoundFile) -> tuple[int, float, np.ndarra
         peak = max(peak, float(block_peak))
         if peak > limits.MAX_PEAK:
             raise UnusableAudio(path, "has samples far beyond full scale; normalise it")
-        if count > limits.MAX_FILE_HOURS * 3600 * sound.samplerate:
+        if count > limits.MAX_FILE_HOURS * 3600 * header.rate_hz:
             raise UnusableAudio(path, limits.TOO_LONG)
-        if sound.channels > 1:
-            products += block.T @ block
+        survey.add(block)
     if count == 0:
         raise UnusableAudio(path, "holds no samples; record or export it again")
-    if non_finite > _MAX_NON_FINITE_SHARE * count * sound.channels:
+    if non_finite > _MAX_NON_FINITE_SHARE * count * header.channel_count:
         raise UnusableAudio(path, f"has {non_finite} NaN or infinite samples; export it again")
-    return count, peak, products
+    return count, peak, survey.gains()

@@ -3,9 +3,9 @@
 import math
 from functools import lru_cache
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.streaming import Tape
 
 LOOK_AHEAD_S = 0.002
@@ -48,7 +48,7 @@ def _filters(from_hz: int, to_hz: int, half: int) -> np.ndarray:
     return (filters / filters.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@fast_kernel
 def _interpolate(
     heard: np.ndarray, filters: np.ndarray, offset: int, step: int, unit: int, made: np.ndarray
 ) -> None:

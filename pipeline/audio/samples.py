@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from pipeline.audio.channels import ChannelSurvey, mixed
 from pipeline.errors import InputError
 from pipeline.limits import MAX_CHANNELS, MAX_PEAK, MAX_RATE_HZ, MIN_RATE_HZ
 
-_DEAD_CHANNEL_POWER = 0.01  # of the loudest channel's: 20 dB down
+_BLOCK_SAMPLES = 1 << 16
 
 
 def checked_rate(rate: int) -> int:
@@ -27,12 +28,9 @@ def as_mono(samples: np.ndarray, live: bool = False) -> np.ndarray:
         raise InputError("The samples hold NaN, or lie far beyond full scale, which is 1.")
     if not channels:
         return samples
-    return (samples if live else samples[:, working_channels(samples.T @ samples)]).mean(axis=1)
-
-
-def working_channels(products: np.ndarray) -> tuple[int, ...]:
-    """The channels that neither dilute the loudest one nor cancel it."""
-    power = np.diag(products)
-    loudest = power.argmax()
-    working = (power >= _DEAD_CHANNEL_POWER * power[loudest]) & (products[loudest] >= 0)
-    return tuple(np.flatnonzero(working).tolist())
+    if live:
+        return samples.mean(axis=1)
+    survey = ChannelSurvey(channels[0])
+    for start in range(0, len(samples), _BLOCK_SAMPLES):
+        survey.add(samples[start : start + _BLOCK_SAMPLES])
+    return mixed(samples, survey.gains())

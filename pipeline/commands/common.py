@@ -19,7 +19,7 @@ def corpus_digest(corpus: Corpus, reading: Reading) -> str:
         for one in corpus.utterances
     ]
     lexicon = reading.lexicon and digest_file(Path(reading.lexicon))
-    return digest(corpus.language, lexicon, contents)
+    return digest(corpus.language, lexicon, reading.channel, contents)
 
 
 def corpus_inputs(path: Path, reading: Reading) -> list[Path]:

@@ -10,9 +10,15 @@ from pipeline.errors import InputError
 
 
 def run(
-    voice_path: Path, inputs: Sequence[Path], folder: Path, controls: Controls, overwrite: bool
+    voice_path: Path,
+    inputs: Sequence[Path],
+    output: Path,
+    controls: Controls,
+    overwrite: bool,
+    suffix: str | None,
+    channel: int | None,
 ) -> None:
-    outcomes = convert_files(voice_path, inputs, folder, controls, overwrite)
+    outcomes = convert_files(voice_path, inputs, output, controls, overwrite, suffix, channel)
     failures = [outcome.failure for outcome in outcomes if outcome.failure]
     kept = sum(outcome.already_done for outcome in outcomes)
     converted = len(outcomes) - len(failures) - kept
@@ -22,11 +28,14 @@ def run(
     print(f"Converted {converted} of {len(outcomes)} ({seconds:.1f} s){earlier}.")
     passed = sorted((each for each in outcomes if each.passed_s), key=lambda each: -each.passed_s)
     if passed:
-        most = f", most of them in {passed[0].name}" if len(outcomes) > 1 else ""
+        most = f", most of them in {passed[0].path.name}" if len(outcomes) > 1 else ""
         total_s = sum(each.passed_s for each in passed)
         print(f"{total_s:.1f} s held no speech and passed unconverted{most}.")
+    for outcome in outcomes:
+        if outcome.left_out:
+            print(f"Left out of {outcome.path}: {'; '.join(outcome.left_out)}.")
     if converted or kept:
-        print(f"Listen: {folder / outcomes[0].name if len(outcomes) == 1 else folder}")
+        print(f"Listen: {outcomes[0].path if len(outcomes) == 1 else output}")
     for failure in failures:
         print(f"Not converted: {failure}", file=sys.stderr)
     if failures:

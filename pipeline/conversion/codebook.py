@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numba
 import numpy as np
+
+from hmmabn.arithmetic import fast_kernel
 
 RETRIEVED = 4
 EDGE = 0.1  # of the distances among the nearest, over which the last of them fades out
@@ -32,7 +33,7 @@ class Codebook:
         return 0.5 * np.sum(self.keys**2, axis=1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _average(
     products: np.ndarray, half_squares: np.ndarray, values: np.ndarray, most: int, found: np.ndarray
 ) -> None:

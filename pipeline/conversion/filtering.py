@@ -1,10 +1,11 @@
 """Filtering each column of a stream of frames over time."""
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+
+@fast_kernel
 def filtered(window: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """(frames, columns) from a Context's window and each column's (before + 1 + after,) taps."""
     sums = np.zeros((len(window) - len(taps) + 1, window.shape[1]), np.float32)

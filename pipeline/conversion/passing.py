@@ -5,9 +5,9 @@ A steady background is taken out of the speech, so it stays out of the pauses to
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.running import RunningMean
 from pipeline.features.analyser import Heard
@@ -67,7 +67,7 @@ def _ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
     return ((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _maxima(window: np.ndarray, reach: int) -> np.ndarray:
     found = window[: len(window) - 2 * reach].copy()
     for frame in range(len(found)):

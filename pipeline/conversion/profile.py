@@ -4,9 +4,9 @@ The speaker's median pitch is the hidden state of an HMM. It drifts slowly, and 
 speaker changes, which is likeliest in a pause. A jump also makes the other statistics start afresh.
 """
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.records import Profile, Source
 from pipeline.conversion.running import RunningMean
 from pipeline.features.analyser import Heard
@@ -76,7 +76,7 @@ class Profiler:
         return Source(heard, profile._replace(spread_octaves=spread))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _evidence(
     f0_hz: np.ndarray,
     speech: np.ndarray,
@@ -105,7 +105,7 @@ def _evidence(
     return rows
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _smooth(
     window: np.ndarray,
     register: np.ndarray,

@@ -7,9 +7,9 @@ this speaker's residual.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Predicted
@@ -102,7 +102,7 @@ def _audible(frames: Predicted) -> np.ndarray:
     return heard.speech * ((heard.level_db - low_db) / (high_db - low_db)).clip(0, 1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _envelopes(
     power: np.ndarray, f0_hz: np.ndarray, warps: np.ndarray, points_hz: np.ndarray, top_hz: float
 ) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 from typing import Generic
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.streaming import Backlog, Context, Rows
 
 
@@ -37,7 +37,7 @@ class RunningMean(Generic[Rows]):
         return self._waiting.take(len(means)), means
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _means(window: np.ndarray, look_ahead: int, prior: np.ndarray, past: np.ndarray) -> np.ndarray:
     """The sums ahead slide backwards in time, which is the way in which rounding dies away."""
     count, width = len(window) - look_ahead, len(past)

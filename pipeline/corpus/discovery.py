@@ -3,23 +3,23 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from pipeline import limits
-from pipeline.audio import containers
+from pipeline.audio.files import is_recording
 from pipeline.errors import InputError
-
-AUDIO_SUFFIXES = containers.SUFFIXES | {
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3"),
-    *(".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".rf64", ".sph"),
-}
 
 
 def find_audio(path: Path | str) -> dict[str, Path]:
     """The audio files at or under a path, by their unique names, in a fixed order."""
     path = Path(path)
-    return name_audio(path, list_files(path))
+    return name_audio(path, recordings_among(path, list_files(path)))
+
+
+def recordings_among(path: Path, files: list[Path]) -> list[Path]:
+    """A file that the user has named is taken at their word."""
+    return files if path.is_file() else list(filter(is_recording, files))
 
 
 def list_files(path: Path) -> list[Path]:
@@ -44,16 +44,17 @@ def list_files(path: Path) -> list[Path]:
     return [file for file in files if file.is_file() or not file.exists()]
 
 
-def name_audio(path: Path, files: Iterable[Path]) -> dict[str, Path]:
+def name_audio(path: Path, audio: Collection[Path]) -> dict[str, Path]:
     """Name each audio file by its path within the corpus, with its suffix only if needed."""
     if path.is_file():
         return {_printable(path.stem): path}
-    audio = [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
     if not audio:
-        raise InputError(f"{path}: holds no audio; expected WAV, FLAC, Ogg, MP3 or M4A files")
-    within = [_printable(file.relative_to(path).as_posix()) for file in audio]
-    stems = [name.rpartition(".")[0] for name in within]
-    uses = Counter(map(fold, stems + within))
+        raise InputError(f"{path}: holds no audio; expected recordings such as WAV, MP3 or MP4")
+    # A list may name audio that lies elsewhere.
+    places = [f.relative_to(path if f.is_relative_to(path) else f.parent) for f in audio]
+    within = [_printable(place.as_posix()) for place in places]
+    stems = [_printable(place.with_suffix("").as_posix()) for place in places]
+    uses = Counter(map(fold, stems + [w for w, s in zip(within, stems, strict=True) if w != s]))
     named, taken = {}, set()
     for file, stem, whole in zip(audio, stems, within, strict=True):
         name = stem if uses[fold(stem)] == 1 else whole

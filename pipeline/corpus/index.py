@@ -6,7 +6,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from pipeline.corpus.discovery import AUDIO_SUFFIXES, fold
+from pipeline.corpus.discovery import fold
+
+_SUFFIX = re.compile(r"(?=.*[a-z])[a-z0-9]{2,4}")
 
 
 class AudioIndex:
@@ -25,14 +27,14 @@ class AudioIndex:
         self._folder_names = {fold(folder.name) for folder in self._holders}
 
     def knows(self, name: str) -> bool:
-        return bool(self._namesakes(_parts(name)[1]))
+        return bool(self._namesakes(self._parts(name)[1]))
 
     def find(self, name: str, written_in: Path) -> list[Path]:
         """The recordings that fit a name best. They lie in several folders if it is ambiguous.
 
         A text speaks only of the audio under the nearest folder above it that has any.
         """
-        folders, stem, suffix = _parts(name)
+        folders, stem, suffix = self._parts(name)
         if not (namesakes := self._namesakes(stem)):
             return []
         scope = next(folder for folder in written_in.parents if folder in self._holders)
@@ -53,12 +55,13 @@ class AudioIndex:
     def _namesakes(self, stem: str) -> list[Path]:
         return self._by_stem.get(stem) or self._by_alias.get(_alias(stem), [])
 
-
-def _parts(name: str) -> tuple[list[str], str, str]:
-    *folders, last = fold(name.strip()).replace("\\", "/").split("/")
-    stem, dot, suffix = last.rpartition(".")
-    folders = [folder for folder in folders if folder.strip(".")]
-    return (folders, stem, dot + suffix) if dot + suffix in AUDIO_SUFFIXES else (folders, last, "")
+    def _parts(self, name: str) -> tuple[list[str], str, str]:
+        """A list may give another suffix than the file has, as after a change of format."""
+        *folders, last = fold(name.strip()).replace("\\", "/").split("/")
+        stem, dot, suffix = last.rpartition(".")
+        folders = [folder for folder in folders if folder.strip(".")]
+        has_suffix = stem and _SUFFIX.fullmatch(suffix) and not self._namesakes(last)
+        return (folders, stem, dot + suffix) if has_suffix else (folders, last, "")
 
 
 def _alias(stem: str) -> str:

@@ -6,14 +6,20 @@ from pathlib import Path
 
 from pipeline import limits
 from pipeline.config import Reading
+from pipeline.corpus import kaldi
 from pipeline.corpus.index import AudioIndex
+from pipeline.corpus.labels import split_label, without_labels
 from pipeline.corpus.records import Transcript
+from pipeline.corpus.subtitles import parse_subtitles
 from pipeline.corpus.tables import parse_list
 from pipeline.corpus.textfiles import read_text
 from pipeline.corpus.textgrids import Marks, parse_label_track, parse_textgrid
 from pipeline.errors import InputError
 
-_OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid"}
+_OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid", ".srt", ".vtt"}
+_SUBTITLE_SUFFIXES = {".srt", ".vtt"}
+_LANGUAGE_TAG = re.compile(r"\.[a-z]{2,3}(?:[-_][A-Za-z]{2,4})?$")
+_TIMIT_SAMPLES = re.compile(r"\A\s*0 \d{4,} (?=\D)")  # the first and the last, before the sentence
 _LIST_SUFFIXES = {".txt", ".csv", ".tsv", ".psv", ".data", ".list"}
 _KNOWN_LIST = re.compile(
     r"txt\.done\.data|.*\.trans\.txt|text|validated\.tsv|(metadata|transcripts?)\.(.sv|txt)", re.I
@@ -52,12 +58,26 @@ def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Readin
     index, texts = AudioIndex(audio), Texts()
     lexicon = Path(reading.lexicon).expanduser().resolve() if reading.lexicon else None
     inside = set(files)
-    for file in [*files, *_files_outside(root)]:
+    candidates, is_audio = [*files, *_files_outside(root)], set(audio)
+    kaldi_folders = set(
+        filter(kaldi.is_kaldi, {f.parent for f in candidates if f.name in kaldi.FILE_NAMES})
+    )
+    for folder in sorted(kaldi_folders):
+        data = kaldi.read_kaldi(folder, index, reading.encoding)
+        for recording, transcript in data.transcripts.items():
+            texts.listed[recording] = _merge(
+                texts.listed.get(recording), transcript, recording.stem
+            )
+        texts.marks |= data.marks
+        texts.without_audio += data.without_audio * folder.is_relative_to(root)
+    for file in candidates:
         suffix = file.suffix.lower()
+        if file in is_audio or (file.parent in kaldi_folders and file.name in kaldi.FILE_NAMES):
+            continue
         if lexicon and file.name == lexicon.name and file.resolve() == lexicon:
             continue
         missing = []
-        if suffix in _OWN_TEXT_SUFFIXES and (recordings := index.find(file.stem, file)):
+        if suffix in _OWN_TEXT_SUFFIXES and (recordings := index.find(_stem(file), file)):
             _read_own_text(file, _unambiguous(recordings, file.stem, file, texts), reading, texts)
         elif _NO_TRANSCRIPT.fullmatch(file.name) or not (file in inside or _is_known_list(file)):
             continue
@@ -68,6 +88,12 @@ def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Readin
         if file in inside:
             texts.without_audio += missing
     return texts
+
+
+def _stem(file: Path) -> str:
+    """Subtitles may name their language: film.en.srt. Other names are taken whole."""
+    is_subtitles = file.suffix.lower() in _SUBTITLE_SUFFIXES
+    return _LANGUAGE_TAG.sub("", file.stem) if is_subtitles else file.stem
 
 
 def _is_known_list(file: Path) -> bool:
@@ -89,17 +115,40 @@ def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: 
     content = read_text(file, reading.encoding)
     if file.suffix.lower() == ".textgrid":
         texts.marks |= dict.fromkeys(recordings, parse_textgrid(content, file))
+    elif file.suffix.lower() in _SUBTITLE_SUFFIXES:
+        cues = parse_subtitles(content, file)
+        for recording in recordings:
+            _choose_subtitles(recording, cues, texts, reading)
     elif marks := parse_label_track(content, file):
         for recording in recordings:
             texts.marks.setdefault(recording, {None: marks})
     elif file.suffix.lower() == ".txt" or len(_PHONE_LABEL_LINE.findall(content)) < 2:
         if re.search(r"[\d_]", file.stem):  # a line copied from a list starts with the name
             content = re.sub(rf"^\W*{re.escape(file.stem)}(\.\w+)?[\s|:,;]+(?=\S)", "", content)
-        transcript = Transcript(file, _plain(content, file))
+        content, speakers = without_labels(_TIMIT_SAMPLES.sub("", content))
+        transcript = Transcript(
+            file, _plain(content, file), min(speakers) if len(speakers) == 1 else None
+        )
         for recording in recordings:
             earlier = texts.own.get(recording)
             if earlier is None or _rank(transcript, recording) > _rank(earlier, recording):
                 texts.own[recording] = transcript
+
+
+def _choose_subtitles(
+    recording: Path, cues: dict[str | None, Marks], texts: Texts, reading: Reading
+) -> None:
+    """Other timed text comes first. Of several subtitles, those in the corpus's language do."""
+
+    def rank(marks: dict[str | None, Marks]) -> int:
+        origin = next(iter(marks.values())).origin
+        if origin.suffix.lower() not in _SUBTITLE_SUFFIXES:
+            return 3
+        tag = origin.stem.removeprefix(recording.stem).lstrip(".").lower()
+        return 2 if tag[:2] == reading.language[:2].lower() else int(not tag)
+
+    if not texts.marks.get(recording) or rank(cues) > rank(texts.marks[recording]):
+        texts.marks[recording] = cues
 
 
 def _rank(transcript: Transcript, recording: Path) -> tuple[bool, ...]:
@@ -125,7 +174,7 @@ def _read_list(file: Path, index: AudioIndex, reading: Reading, texts: Texts) ->
         if not recordings:
             missing.append(row.name)
         # Common Voice's listeners found that these clips do not say their sentence.
-        text = None if file.name == "invalidated.tsv" else _plain(row.text, file)
+        text = None if file.name == "invalidated.tsv" else _plain(split_label(row.text)[1], file)
         for recording in _unambiguous(recordings, row.name, file, texts):
             transcript = Transcript(file, text, row.speaker)
             texts.listed[recording] = _merge(texts.listed.get(recording), transcript, row.name)

@@ -1,21 +1,29 @@
 """A folder or a file becomes one speaker's corpus."""
 
 import dataclasses
+from functools import partial
 from pathlib import Path
 
-from pipeline.audio.files import UnusableAudio, open_recording
+import numpy as np
+
+from pipeline.audio.channels import ChannelSurvey, only
+from pipeline.audio.files import cut, open_recording, read_channels
+from pipeline.audio.records import UnusableAudio
 from pipeline.config import Reading
-from pipeline.corpus.discovery import list_files, name_audio, normalised
+from pipeline.corpus.discovery import list_files, name_audio, normalised, recordings_among
+from pipeline.corpus.kaldi import listed_audio
 from pipeline.corpus.layouts import Texts, find_texts
-from pipeline.corpus.records import UNMARKED, Corpus, Dropped, Utterance
+from pipeline.corpus.locales import language_code
+from pipeline.corpus.records import SECOND_MICROPHONE, UNMARKED, Corpus, Dropped, Utterance
 from pipeline.corpus.speakers import choose_speaker, find_speakers
 from pipeline.corpus.textfiles import find_encoding
-from pipeline.corpus.textgrids import apply_marks
+from pipeline.corpus.textgrids import Marks, apply_marks
 from pipeline.errors import InputError
 from pipeline.outputs import LEDGER_NAME, OutputFolder
 from pipeline.parallel import parallel_map
 
 MIN_UTTERANCE_S = 0.1
+OWN_CHANNEL_RISE = 4  # in power, over the channel that rises least
 _SILENT_PEAK = 1e-4  # dither: three steps of 16-bit audio
 
 
@@ -25,7 +33,7 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     find_encoding(reading.encoding)
     root = normalised(path)
     files = _without_our_outputs(root, list_files(root))
-    audio = name_audio(root, files)
+    audio = name_audio(root, list_audio(root, files, reading))
     texts = find_texts(root, files, list(audio.values()), reading)
     speakers = find_speakers(list(audio.values()), texts)
     chosen = choose_speaker(root, speakers, reading.speaker)
@@ -35,11 +43,15 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     ]
 
     found: list[Utterance | Dropped] = []
-    for (file, name), recording in zip(wanted, parallel_map(_open, wanted, "Reading"), strict=True):
+    for (file, name), recording in zip(
+        wanted, parallel_map(partial(_open, reading.channel), wanted, "Reading"), strict=True
+    ):
         if isinstance(recording, Dropped):
             found.append(recording)
         elif file not in chosen:
             found.append(Dropped(name, recording.duration_s, "no list says who speaks in it"))
+        elif file.stem.endswith("_mic2") and file.with_stem(f"{file.stem[:-1]}1") in chosen:
+            found.append(Dropped(name, recording.duration_s, SECOND_MICROPHONE))
         else:
             found += _utterances_of(recording, texts, chosen[file])
     utterances = tuple(one for one in found if isinstance(one, Utterance))
@@ -49,7 +61,7 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
         raise InputError(f"{path}: holds no usable audio{reasons}")
     return Corpus(
         root,
-        _language_code(reading.language),
+        language_code(reading.language),
         utterances,
         dropped,
         tuple(dict.fromkeys(texts.without_audio)),
@@ -57,8 +69,14 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
     )
 
 
-def open_utterance(path: Path, name: str) -> Utterance:
-    return Utterance(**vars(open_recording(path)), name=name)
+def list_audio(root: Path, files: list[Path], reading: Reading) -> list[Path]:
+    return list(
+        dict.fromkeys(recordings_among(root, files) + listed_audio(files, reading.encoding))
+    )
+
+
+def open_utterance(path: Path, name: str, channel: int | None = None) -> Utterance:
+    return Utterance(**vars(open_recording(path, channel)), name=name)
 
 
 def _without_our_outputs(root: Path, files: list[Path]) -> list[Path]:
@@ -72,10 +90,10 @@ def _without_our_outputs(root: Path, files: list[Path]) -> list[Path]:
     return [file for file in files if file not in ours]
 
 
-def _open(item: tuple[Path, str]) -> Utterance | Dropped:
+def _open(channel: int | None, item: tuple[Path, str]) -> Utterance | Dropped:
     file, name = item
     try:
-        return open_utterance(file, name)
+        return open_utterance(file, name, channel)
     except UnusableAudio as error:
         return Dropped(name, 0.0, error.reason)
 
@@ -87,10 +105,15 @@ def _utterances_of(
         return [Dropped(recording.name, recording.duration_s, "is digital silence")]
     recording = dataclasses.replace(recording, text=texts.text_of(recording.path))
     spans = []
-    for speaker, marks in texts.marks.get(recording.path, {}).items():
+    tiers = texts.marks.get(recording.path, {})
+    may_have_own_channels = len(tiers) > 1 and np.count_nonzero(recording.channel_gains) > 1
+    for speaker, marks in tiers.items():
         if speaker is None or speaker in speakers:
             name = f"{recording.name}#{speaker}" if len(speakers) > 1 else recording.name
-            spans += apply_marks(dataclasses.replace(recording, name=name), marks)
+            own = dataclasses.replace(recording, name=name)
+            if may_have_own_channels:
+                own = _on_own_channel(own, marks, list(tiers.values()))
+            spans += apply_marks(own, marks)
     spans = spans or [recording]
     found = [
         span
@@ -106,17 +129,31 @@ def _utterances_of(
     return found
 
 
-def _language_code(name: str) -> str:
-    code = name.strip().lower().replace("_", "-")
-    language, _, region = code.partition("-")
-    if language == region:  # a locale such as de_DE
-        return language
-    return "en-us" if code == "en" else code
+def _on_own_channel(recording: Utterance, own: Marks, everyone: list[Marks]) -> Utterance:
+    """On the channel that rises most when this speaker talks, if one clearly does."""
+
+    def powers(marks: list[Marks]) -> np.ndarray:
+        survey = ChannelSurvey(len(recording.channel_gains))
+        for span in sorted(span for each in marks for span in each.sentences):
+            for block in read_channels(
+                cut(recording, span.start_s, min(span.end_s, recording.duration_s))
+            ):
+                survey.add(block)
+        return survey.powers + 1e-12
+
+    rises = powers([own]) / powers([each for each in everyone if each is not own])
+    rises[np.array(recording.channel_gains) == 0] = np.nan
+    if not np.nanmax(rises) > OWN_CHANNEL_RISE * np.nanmin(rises):
+        return recording
+    return dataclasses.replace(recording, channel_gains=only(int(np.nanargmax(rises)), len(rises)))
 
 
 def _text_sources(texts: Texts, recordings: list[Path]) -> tuple[str, ...]:
     sources = [f"{texts.own[f].origin.suffix} files" for f in recordings if f in texts.own]
     sources += [texts.listed[f].origin.name for f in recordings if f in texts.listed]
     for file in recordings:
-        sources += [f"timed {m.origin.suffix} files" for m in texts.marks.get(file, {}).values()]
+        sources += [
+            f"timed {m.origin.suffix or m.origin.name} files"
+            for m in texts.marks.get(file, {}).values()
+        ]
     return tuple(dict.fromkeys(sources))

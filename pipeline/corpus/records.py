@@ -8,7 +8,8 @@ from pipeline.audio.records import Recording
 
 UNMARKED = "lies outside the marked sentences"
 SURPLUS = "is more than a voice needs"
-BLAMELESS = (UNMARKED, SURPLUS)  # reasons for a drop that are no fault
+SECOND_MICROPHONE = "is the same take through a second microphone"
+BLAMELESS = (UNMARKED, SURPLUS, SECOND_MICROPHONE)  # reasons for a drop that are no fault
 
 
 class Interval(NamedTuple):

@@ -9,7 +9,14 @@ from pipeline.corpus.discovery import fold
 from pipeline.corpus.layouts import Texts
 from pipeline.errors import InputError
 
-_VCTK_NAME = re.compile(r"(p\d{3}|s5)_\d{3}(?:_mic[12])?")
+_KNOWN_PATH = re.compile(
+    r"""/(p\d{3}|s5)_\d{3}(?:_mic[12])?$                    # VCTK
+      | /(\d+)/(\d+)/\2[-_]\3[-_]\d{4,6}(?:_\d{6})?$  # LibriSpeech, LibriTTS and Multilingual
+      | /(\d+)_\d+_\d{6}_\d{6}$                        # LibriTTS, out of its folders
+      | /([FM][A-Z]{3}\d)/S[AIX]\d+(?:\.WAV)?$         # TIMIT
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _LIBRISPEECH_LIST = re.compile(r"(\d+)-\d+\.trans\.txt")
 _LISTED_SPEAKERS = 12
 _SHOWN_CHARACTERS = 16  # Common Voice's ids have 128
@@ -25,8 +32,10 @@ def find_speakers(audio: list[Path], texts: Texts) -> dict[Path, set[str]]:
             librispeech = _LIBRISPEECH_LIST.fullmatch(listed.origin.name)
             name = listed.speaker or (librispeech[1] if librispeech else voices.get(listed.origin))
             names = names or ({name} if name else set())
-        if not names and (vctk := _VCTK_NAME.fullmatch(file.stem)):
-            names = {vctk[1]}
+        if not names and (own := texts.own.get(file)) and own.speaker:
+            names = {own.speaker}
+        if not names and (known := _KNOWN_PATH.search(file.with_suffix("").as_posix())):
+            names = {next(filter(None, known.groups()))}
         speakers[file] = names
     return speakers
 

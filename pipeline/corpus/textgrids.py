@@ -39,6 +39,7 @@ class Marks:
     sentences: Tier = ()
     words: Tier = ()
     phones: Tier = ()
+    loose_end: bool = False  # the last sentence may stay on after the sound has ended
 
 
 def parse_textgrid(content: str, origin: Path) -> dict[str | None, Marks]:
@@ -82,7 +83,11 @@ def parse_label_track(content: str, origin: Path) -> Marks | None:
 def apply_marks(recording: Utterance, marks: Marks) -> list[Utterance]:
     """The recording with its given alignment, cut into its sentences if any are marked."""
     tiers = [tier for tier in (marks.sentences, marks.words, marks.phones) if tier]
-    end_s = max((tier[-1].end_s for tier in tiers), default=0)
+    lasts = [tier[-1] for tier in tiers]
+    ends_s = [
+        one.start_s if marks.loose_end or one.end_s == math.inf else one.end_s for one in lasts
+    ]
+    end_s = max(ends_s, default=0)
     if end_s > recording.duration_s + _OVERHANG_S:
         raise InputError(
             f"{marks.origin}: has labels up to {end_s:.1f} s, but {recording.path.name} lasts "
@@ -93,7 +98,7 @@ def apply_marks(recording: Utterance, marks: Marks) -> list[Utterance]:
     digits = len(str(len(sentences)))
     return [
         dataclasses.replace(
-            cut(recording, sentence.start_s, sentence.end_s),
+            cut(recording, sentence.start_s, min(sentence.end_s, recording.duration_s)),
             name=recording.name + (f"#{number:0{digits}}" if len(sentences) > 1 else ""),
             text=sentence.label or None,
             given_words=_within(marks.words, sentence, recording) if marks.phones else None,

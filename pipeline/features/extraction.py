@@ -56,7 +56,12 @@ def analysed(
     utterance: Utterance, recipe: tuple[object, ...], analyse: Callable[[np.ndarray], Arrays]
 ) -> Arrays:
     """The frames that `analyse` finds in an utterance. `recipe` is all else that they depend on."""
-    content = utterance.digest, utterance.first_sample, utterance.sample_count
+    content = (
+        utterance.digest,
+        utterance.first_sample,
+        utterance.sample_count,
+        utterance.channel_gains,
+    )
     return cached(
         (VERSION, *recipe, *content),
         lambda: frames_by_piece(read_blocks(utterance), utterance.rate_hz, analyse),

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline import archive
 from pipeline.features import encoder_input
 from pipeline.streaming import Context
@@ -100,7 +100,7 @@ class PhoneEncoder:
         return Encoded(outputs[:, :CONTENT_WIDTH], mask, *scalars.T.copy())
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _taps(window: np.ndarray, dilation: int, activated: bool) -> np.ndarray:
     """A layer's input: three frames side by side, or one without a dilation, and a 1 for the bias.
 

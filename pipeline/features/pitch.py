@@ -7,10 +7,10 @@ all the rest of conversion.
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numba
 import numpy as np
 import scipy.fft
 
+from hmmabn.arithmetic import fast_kernel
 from hmmabn.fixed_lag import FixedLagViterbi
 from hmmabn.graph import Graph
 from pipeline.clock import ANALYSIS_RATE_HZ, HOP, frame_count
@@ -125,7 +125,7 @@ def refined(tape: Tape, frames: np.ndarray, rough_hz: np.ndarray) -> np.ndarray:
     return _refine(samples, frames * HOP - start, rough_hz)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _refine(samples: np.ndarray, centres: np.ndarray, rough_hz: np.ndarray) -> np.ndarray:
     fine_hz = rough_hz.copy()
     for frame in range(len(centres)):

@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.features.extraction import extract_features
 from pipeline.features.records import Features
 from pipeline.parallel import one_blas_thread, parallel_map
-from pipeline.phones import given, scoring
+from pipeline.phones import given, pauses, scoring
 from pipeline.phones.cutting import AcousticModel, cut
 from pipeline.phones.estimation import Trained, train_models
 from pipeline.phones.evidence import weigh
@@ -47,6 +47,7 @@ class _Take:
     number: int
     observations: np.ndarray
     text: tuple[Word, ...] | Alignment
+    repeats: np.ndarray  # how many of the utterance's frames each observation stands for
 
     @property
     def needs_cutting(self) -> bool:
@@ -89,7 +90,17 @@ def align_speaker(
         if isinstance(text, str):
             scores[number] = scoring.unaligned_scores(features[number], text)
         elif text:
-            takes.append(_Take(number, observe(features[number]), text))
+            level_db = features[number].level_db
+            repeats = (
+                pauses.shortened(level_db)
+                if isinstance(text, tuple)
+                else np.ones(len(level_db), int)
+            )
+            takes.append(
+                _Take(
+                    number, observe(features[number])[np.cumsum(repeats) - repeats], text, repeats
+                )
+            )
 
     if takes:
         said = set().union(*(take.phones for take in takes)) - {PAUSE}
@@ -104,6 +115,7 @@ def align_speaker(
             owners = result.alignment.word_of_phone
             heard = len(np.unique(owners[owners >= 0]))
             complete = not take.needs_cutting or heard == len(take.words)
+            result = result._replace(alignment=pauses.restored(result.alignment, take.repeats))
             alignments[take.number] = result.alignment
             scores[take.number] = scoring.score(result, features[take.number], norms, complete)
         models = replace(trained.models, language=corpus.language, norms=norms)

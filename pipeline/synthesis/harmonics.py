@@ -3,9 +3,9 @@
 This reproduces an envelope more closely than WORLD's pulses do.
 """
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features.pitch import WIDEST
 
@@ -27,7 +27,7 @@ class Harmonics:
         return samples.ravel()
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _play(
     f0_hz: np.ndarray,
     log_amplitudes: np.ndarray,

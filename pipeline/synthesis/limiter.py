@@ -1,8 +1,8 @@
 """Holding peaks under full scale."""
 
-import numba
 import numpy as np
 
+from hmmabn.arithmetic import fast_kernel
 from pipeline.streaming import Context
 
 CEILING = 0.98
@@ -25,7 +25,7 @@ class Limiter:
         return _limited(window, self._context.before, self.look_ahead)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _limited(window: np.ndarray, release: int, attack: int) -> np.ndarray:
     gains = np.ones(len(window) - release - attack, np.float32)
     for peak in range(len(window)):

@@ -19,6 +19,7 @@ _MNEMONICS = {
     **{"s.": "ʂ", "z.": "ʐ", "t.": "ʈ", "d.": "ɖ", "n.": "ɳ", "l.": "ɭ", "r.": "ɽ", "i.": "ɨ"},
     **{"S": "ʃ", "Z": "ʒ", "N": "ŋ", "g": "ɡ", ":": "ː", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts"},
 }
+_TONAL = {"cmn", "yue", "hak", "zh", "vi", "th", "shn", "my"}  # their tone 3 comes out as ɜ
 _SYLLABIC = {"n̩": "ə n", "l̩": "ə l", "m̩": "ə m"}
 _ENGLISH = {"ᵻ": "ɪ", "ɐ": "ə", "i": "iː", "u": "uː", "ʔ": "t", "r": "ɹ", "ɝ": "ɜː", **_SYLLABIC}
 # Variants too rare to learn from minutes of speech, and symbols that mean another sound in IPA.
@@ -47,6 +48,8 @@ def tidy(phonemes: Iterable[str], language: str) -> tuple[str, ...]:
 
 @functools.cache
 def _split(phoneme: str, language: str) -> tuple[str, ...]:
+    if language.split("-")[0] in _TONAL:
+        phoneme = phoneme.replace("ɜ", "")
     for mnemonic, symbol in _MNEMONICS.items():
         phoneme = phoneme.replace(mnemonic, symbol)
     phoneme = re.sub("(?<=[ptksɕʂ])h", "ʰ", _NOT_SOUND.sub("", phoneme).lower())

@@ -3,9 +3,9 @@
 import unicodedata
 from collections import Counter
 
+from pipeline import espeak
 from pipeline.corpus.records import Corpus
 from pipeline.errors import InputError
-from pipeline.text import espeak
 from pipeline.text.lexicon import is_english
 
 _SAMPLE_WORDS = 100

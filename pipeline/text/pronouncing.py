@@ -4,15 +4,22 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline import limits
+from pipeline import espeak, limits
 from pipeline.config import Reading
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
-from pipeline.text import espeak, ipa
+from pipeline.text import ipa
 from pipeline.text.language import check_text_language, is_english_code, script_of
 from pipeline.text.lexicon import Lexicon, Pronunciation, is_english, read_lexicon
 from pipeline.text.records import Word
-from pipeline.text.spelling import Token, english_readings, lower, split_words
+from pipeline.text.spelling import (
+    Token,
+    english_ordinal,
+    english_readings,
+    lower,
+    roman_number,
+    split_words,
+)
 
 _MAX_PHRASE_WORDS = 30
 _QUOTES = "'"
@@ -59,13 +66,17 @@ def _words(sentence: list[Token], language: str, lexicon: Lexicon) -> Iterator[W
     for phrase in _phrases(sentence):
         spellings = [lower(token.text) for token in phrase]
         in_context = _say_together(spellings, language)
-        for token, spelling, connected in zip(phrase, spellings, in_context, strict=True):
+        follows_name = [False, False, *(token.text.istitle() for token in phrase[1:])]
+        for token, spelling, connected, is_titled in zip(
+            phrase, spellings, in_context, follows_name, strict=False
+        ):
             break_after = bool(token.punctuation.strip(_QUOTES))
             if spelling in lexicon:
                 yield Word(token.text, lexicon[spelling], False, break_after)
                 continue
             is_acronym = capitals_matter and len(token.text) > 1 and token.text.isupper()
-            if variants := _variants(token, connected, is_acronym, language):
+            variants = _variants(token, connected, is_acronym, language)
+            if variants := _with_numeral(token, variants, is_titled, language):
                 guessed = is_acronym or _is_guess(spelling, language)
                 yield Word(token.text, variants, guessed, break_after)
 
@@ -115,6 +126,29 @@ def _variants(
     elif spelling.isdecimal() and token.punctuation == ".":  # an ordinal, in many languages
         variants.append(sum(say(f"{spelling}. a", language)[:-1], ()))
     return tuple(dict.fromkeys(filter(None, variants)))
+
+
+def _with_numeral(
+    token: Token, variants: tuple[Pronunciation, ...], follows_name: bool, language: str
+) -> tuple[Pronunciation, ...]:
+    """espeak-ng says "roman two" for II, and never takes the V of King Henry V for a number."""
+    spelling, is_letter = lower(token.text), len(token.text) == 1
+    number = roman_number(spelling)
+    if not number or (is_letter and not (follows_name and token.text.isupper())):
+        return variants
+    is_english = is_english_code(language)
+    readings = [_say_alone(str(number), language)]
+    readings.append(
+        _say_alone(english_ordinal(number), language)
+        if is_english
+        else sum(say(f"{number}. a", language)[:-1], ())
+    )
+    if not is_letter and len(say(spelling, language)) > len(say(str(number), language)):
+        variants = (_say_alone(" ".join(token.text.upper()), language),)  # as in "an IV drip"
+    elif not token.text.isupper():  # a word, such as the Italian vi
+        return variants
+    ordered = [*variants, *readings] if is_letter else [*readings, *variants]
+    return tuple(dict.fromkeys(filter(None, ordered)))
 
 
 @functools.lru_cache(maxsize=1 << 16)

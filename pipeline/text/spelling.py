@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 _PLAIN = str.maketrans("’‘ʼ`´‐‑", "'''''--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _STRESS_MARK = re.compile(r"\+(?=[аеёиоуыэюяіїє])|(?<=[а-яёіїє])[\u0300\u0301]", re.IGNORECASE)
-_ANNOTATION = re.compile(r"\[[^\[\]]{1,60}\]|</?[A-Za-z_]{1,20} ?/?>")
+# Brackets never hold speech. Parentheses and stars often do, so they must name a sound.
+_SOUNDS = (
+    r"(?:cough|laugh|chuckl|giggl|sigh|gasp|sniff|sneez|groan|grunt|sob|cr(?:ies|ying)|breath|inhal"
+    r"|exhal|whisper|mumbl|applau|clap|cheer|paus|overlap|ring|beep)(?:e?s|e|ing|ter|se|ping|bing)?"
+    r"|throat|music|noises?|silence|inaudible|unintelligible|indistinct|crosstalk"
+)
+_ANNOTATION = re.compile(
+    r"\[[^\[\]]{1,60}\]|</?[A-Za-z_]{1,20} ?/?>"
+    rf"|[(*] ?(?:\w+ ){{0,2}}(?:{_SOUNDS})(?: [\w:]+)?\.? ?[)*]",
+    re.IGNORECASE,
+)
 # Matched against the kinds of the characters, as \w leaves out the vowel signs of many scripts.
 _WORD = re.compile(
     r"""H | (?<![a0]) a (?:\.a)+ (?![a0])
@@ -37,6 +47,18 @@ def split_words(text: str) -> list[Token]:
 
 def lower(word: str) -> str:
     return word.replace("İ", "i").lower()
+
+
+def roman_number(word: str) -> int | None:
+    """The value of a lower-case numeral up to 39. Letters for more are seldom meant as one."""
+    numeral = re.fullmatch(r"(x{0,3})(ix|iv|v?i{0,3})", word)
+    units = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+    return 10 * len(numeral[1]) + units.index(numeral[2]) if word and numeral else None
+
+
+def english_ordinal(number: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if 10 < number < 14 else number % 10, "th")
+    return f"the {number}{ending}"
 
 
 def english_readings(word: str) -> list[str]:

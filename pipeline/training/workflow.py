@@ -83,17 +83,22 @@ def run_training(
         theirs = SpeakerFrames.of(prepare_speaker(target, their_words), speech)
         model, matching = fit_model(ours, theirs, timbres, wav2vec2, settings)
     surveys = {"target": theirs.survey} | ({"source": ours.survey} if ours else {})
-    origin = Origin(__version__, _anonymous(settings), _seconds(target), _seconds(source))
+    origin = Origin(
+        __version__, _anonymous(settings, source, target), _seconds(target), _seconds(source)
+    )
     return Training(Voice(model, origin), ours and ours.speaker, theirs.speaker, matching, surveys)
 
 
-def _anonymous(settings: Settings) -> Settings:
+def _anonymous(settings: Settings, *corpora: Corpus | None) -> Settings:
     """A voice is passed around, so it names no folder and no speaker."""
     source, target = (
         msgspec.structs.replace(
-            side, speaker=None, lexicon=side.lexicon and Path(side.lexicon).name
+            side,
+            language=corpus.language if corpus else side.language,
+            speaker=None,
+            lexicon=side.lexicon and Path(side.lexicon).name,
         )
-        for side in (settings.source, settings.target)
+        for side, corpus in zip((settings.source, settings.target), corpora, strict=True)
     )
     encoder = settings.encoder and Wav2Vec2.at(settings.encoder).anonymous().location
     return msgspec.structs.replace(settings, source=source, target=target, encoder=encoder)

@@ -10,9 +10,9 @@ import scipy.fft
 
 from pipeline.audio.files import read_samples
 from pipeline.config import Reading
-from pipeline.corpus.discovery import list_files, name_audio, normalised
+from pipeline.corpus.discovery import list_files, normalised
 from pipeline.corpus.layouts import find_texts
-from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.reading import list_audio, read_corpus
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.corpus.speakers import find_speakers
 from pipeline.features import mfcc, world
@@ -46,7 +46,7 @@ def _read(path: Path) -> tuple[Corpus, dict[str, list[Utterance]]]:
     """Where the corpus names no speakers, each folder of recordings is one."""
     root = normalised(path)
     files = list_files(root)
-    audio = list(name_audio(root, files).values())
+    audio = list_audio(root, files, Reading())
     declared = find_speakers(audio, find_texts(root, files, audio, Reading()))
     everyone = ",".join(sorted(set().union(*declared.values())))
     corpus, speakers = read_corpus(root, Reading(speaker=everyone or None)), defaultdict(list)

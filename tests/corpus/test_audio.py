@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 
@@ -10,10 +9,9 @@ from pipeline import limits
 from pipeline.audio import files as audio
 from pipeline.audio.files import read_blocks, read_samples
 from pipeline.audio.resampling import resample
+from pipeline.audio.writing import TAGS, write_converted
 from pipeline.corpus.reading import open_utterance
 from pipeline.errors import InputError
-
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
 
 
 @pytest.fixture
@@ -45,6 +43,24 @@ def test_dead_or_inverted_channels_do_not_change_the_speech(folder, speech, gain
     np.testing.assert_array_equal(load(path), speech)
 
 
+def test_two_talkers_on_two_microphones_are_both_heard(folder, speech):
+    first, second = np.zeros((2, 2 * len(speech)), np.float32)
+    first[: len(speech)], second[len(speech) :] = speech, 0.05 * speech
+    path = folder.audio("a.wav", np.column_stack([first, second - 0.001 * first]), subtype="FLOAT")
+    assert error_db(load(path), (first + second) / 2) < -50
+    assert error_db(load(path)[len(speech) :], second[len(speech) :] / 2) < -50
+    np.testing.assert_array_equal(read_samples(open_utterance(path, "a", channel=1)), first)
+    with pytest.raises(InputError, match="has no channel 3; give --channel from 1 to 2"):
+        open_utterance(path, "a", channel=3)
+
+
+@pytest.mark.parametrize("hum", [0, 0.2])
+def test_a_dead_channel_with_an_offset_or_hum_leaves_the_speech(folder, speech, hum):
+    dead = 0.5 + hum * np.sin(np.arange(len(speech)) / 40)
+    path = folder.audio("a.wav", np.column_stack([dead, 0.1 * speech]), subtype="FLOAT")
+    np.testing.assert_allclose(load(path), 0.1 * speech, atol=1e-7)
+
+
 def test_live_channels_are_averaged(folder, speech):
     path = folder.audio("a.wav", np.outer(speech, (1, 0.5)), subtype="FLOAT")
     np.testing.assert_allclose(load(path), 0.75 * speech, atol=1e-6)
@@ -57,32 +73,9 @@ def test_blocks_and_spans_equal_one_whole_read(folder, speech, suffix):
     utterance = open_utterance(path, "a")
     blocks = list(read_blocks(utterance))
     assert len(blocks) > 1 and max(map(len, blocks)) == audio.BLOCK_SAMPLES
-    np.testing.assert_allclose(np.concatenate(blocks), whole, atol=1e-6)
+    assert error_db(np.concatenate(blocks)[: len(whole)], whole) < -60
     span = read_samples(audio.cut(utterance, 1, 9), 1.5, 3)
     assert error_db(span, whole[40_000:64_000]) < -60
-
-
-@needs_ffmpeg
-@pytest.mark.parametrize("name", ["-memo.m4a", "it's: a video.mp4"])
-def test_containers_are_decoded(folder, speech, name):
-    picture = ["-f", "lavfi", "-i", "color=s=16x16:d=1", "-c:v", "mpeg4"] * name.endswith("mp4")
-    source = folder.audio("a.wav", speech)
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", source, *picture, folder.path / name], check=True
-    )
-    assert error_db(load(folder.path / name)[: len(speech)], speech) < -15
-
-
-@needs_ffmpeg
-def test_a_damaged_container_is_named(folder):
-    with pytest.raises(InputError, match=r"a\.m4a: has no sound"):
-        load(folder.file("a.m4a", b"not a voice memo"))
-
-
-def test_a_missing_decoder_is_named_with_how_to_get_it(folder, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match=r"memo\.m4a: needs ffmpeg.*install ffmpeg"):
-        load(folder.file("memo.m4a", b"anything"))
 
 
 def test_stray_non_finite_samples_become_zero_and_many_are_refused(folder, speech):
@@ -109,6 +102,21 @@ def test_a_streamed_wav_of_undeclared_length_is_whole(folder, speech):
     assert len(load(path)) == len(speech)
 
 
+@pytest.mark.parametrize("declared", [0, 32_000])
+@pytest.mark.parametrize("lead", [0, 40_000])
+def test_a_wav_that_declares_too_little_is_whole(folder, speech, declared, lead):
+    path = folder.audio("a.wav", np.append(np.zeros(lead), speech))
+    content, whole = path.read_bytes(), load(path)
+    path.write_bytes(content[:40] + declared.to_bytes(4, "little") + content[44:])
+    np.testing.assert_array_equal(load(path), whole)
+
+
+def test_a_chunk_after_the_sound_is_not_played(folder, speech):
+    path = folder.audio("a.wav", speech)
+    path.write_bytes(path.read_bytes() + b"iXML" + (9_000).to_bytes(4, "little") + b"x" * 9_000)
+    assert len(load(path)) == len(speech)
+
+
 def test_silence_and_tiny_clips_open(folder):
     assert len(load(folder.audio("a.wav", np.zeros(160)))) == 160
 
@@ -128,14 +136,14 @@ def test_limits_are_refused(folder, monkeypatch):
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "FLOAT"])
 def test_output_keeps_rate_and_depth_and_says_what_it_is(folder, speech, subtype):
     like = open_utterance(folder.audio("a.wav", speech, 48_000, subtype=subtype), "a")
-    audio.write_converted(folder.path / "out.part", read_blocks(like), like, "Not a real recording")
+    write_converted(folder.path / "out.part", read_blocks(like), like)
     with soundfile.SoundFile(folder.path / "out.part") as sound:
         assert (sound.format, sound.samplerate, sound.subtype) == ("WAV", 48_000, subtype)
-        assert (sound.title, sound.comment) == ("Converted speech", "Not a real recording")
+        assert (sound.title, sound.comment) == tuple(TAGS.values())
         np.testing.assert_allclose(sound.read(), read_samples(like), atol=1e-4)
 
 
 def test_audio_imports_no_heavy_library():
     code = "import sys, pipeline.audio.files; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "numba", "joblib", "librosa"} & set(modules)
+    assert not {"scipy", "numba", "av", "librosa"} & set(modules)

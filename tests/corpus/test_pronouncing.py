@@ -11,10 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipeline import espeak
 from pipeline.config import Reading
+from pipeline.corpus.locales import language_code
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
-from pipeline.text import espeak
 from pipeline.text.articulation import phone_distances
 from pipeline.text.lexicon import read_lexicon
 from pipeline.text.pronouncing import pronounce, sentence_key
@@ -145,6 +146,40 @@ def test_any_text_gives_words_with_phones(text, language):
         assert all(phone[0].isalpha() for variant in word.pronunciations for phone in variant)
 
 
+def test_roman_numerals_are_numbers():
+    def readings(text, place, language="en-us"):
+        return [" ".join(each) for each in words(text, language)[place].pronunciations]
+
+    assert readings("World War II began", 2)[:2] == [*spoken("two"), " ".join(spoken("the second"))]
+    assert readings("WORLD WAR II", 2)[0] == spoken("two")[0]
+    assert " ".join(spoken("the fifth")) in readings("Old King Henry V spoke", 3)
+    assert readings("Then I spoke", 1) == readings("then i spoke", 1)
+    assert readings("Kapitel XIV", 1, "de")[0] == spoken("14", "de")[0]
+    assert readings("vi", 0, "it") == ["v i"]
+
+
+@pytest.mark.parametrize(("language", "text"), [("cmn", "来年"), ("yue", "试"), ("vi", "má tiếng")])
+def test_a_tone_is_no_phone(language, text):
+    assert "ɜ" not in " ".join(spoken(text, language))
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        *[("zh-CN", "cmn"), ("zh-Hant-HK", "yue"), ("sv-SE", "sv"), ("ja_JP", "ja")],
+        *[("en_AU", "en-gb"), ("en_GB.UTF-8", "en-gb"), ("EN", "en-us"), ("de_DE", "de")],
+        *[("pt_BR", "pt-br"), ("es-AR", "es-419"), ("es_ES", "es"), ("xx-YY", "xx-yy")],
+    ],
+)
+def test_a_locale_gives_the_nearest_language(typed, code):
+    assert language_code(typed) == code
+
+
+def test_sounds_in_parentheses_are_no_words_and_asides_are():
+    said = words("He (coughs) left *laughs softly* (CLEARS THROAT) early (as it were).")
+    assert [word.text for word in said] == ["He", "left", "early", "as", "it", "were"]
+
+
 def test_text_without_words_is_no_transcript():
     assert words("... [music]") is None
 
@@ -163,7 +198,7 @@ def test_a_deep_installation_works(tmp_path):
     deep = tmp_path / ("deep" * 50)
     deep.mkdir()
     (deep / "espeakng_loader").symlink_to(Path(espeakng_loader.__file__).parent)
-    code = "from pipeline.text.espeak import *; print(len(transcribe('cat', 'en').words[0]))"
+    code = "from pipeline.espeak import *; print(len(transcribe('cat', 'en').words[0]))"
     environment = os.environ | {"PYTHONPATH": str(deep)}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment).strip() == b"3"
 

@@ -133,6 +133,24 @@ def test_align_keeps_an_edited_textgrid_and_its_models_align_a_new_file(
     assert b'"phones"' in contents("new")["both_01.TextGrid"]
 
 
+def test_info_tells_what_a_file_is_in_words_and_as_json(
+    hmmvc, request, small_voice, target_only_voice
+):
+    released = request.config.rootpath / "tests/released/0.1.0"
+    paths = small_voice, target_only_voice, released / "gmm.voice", released / "phones.model"
+    both, alone, old, models = (json.loads(hmmvc("info", path, "--json")) for path in paths)
+    assert (both["kind"], both["format"], both["settings"]["seed"]) == ("voice", 2, 0)
+    assert both["source"]["pitch_hz"]["median"] < 140 < both["target"]["pitch_hz"]["median"]
+    assert 40 < both["target"]["recordings_s"] < 90 and both["target"]["language"] == "en-us"
+    assert alone["source"] is None and alone["target"] == both["target"]
+    assert (old["format"], old["method"], old["settings"]) == (1, "gmm", None)
+    assert (models["kind"], models["language"]) == ("phone models", "en-us") and "ʃ" in models[
+        "phones"
+    ]
+    findings = ["read as en-us", "the target alone", "not recorded", "3 states a phone"]
+    assert all(words in hmmvc("info", path) for words, path in zip(findings, paths, strict=True))
+
+
 def test_check_counts_the_recordings_and_writes_nothing(hmmvc, small_pair):
     assert "16" in hmmvc("check", small_pair[0])
     assert not list(Path().iterdir())
@@ -169,7 +187,11 @@ def test_a_speakers_option_beats_the_plain_one_which_beats_the_file(hmmvc, monke
         ("convert absent.voice a -o out", "no voice file at.*absent.voice"),
         ("convert cut.voice a -o out", "cut.voice is damaged"),
         ("convert whole.voice absent -o out", "absent: no such"),
-        ("convert whole.voice a -o out.wav", "takes a folder"),
+        ("convert whole.voice a -o out.wav", "names one file.*--format wav"),
+        ("convert whole.voice a -o out.aiff", "End its name in one of"),
+        ("check whole.voice", "is a voice file, not a recording"),
+        ("info cut.voice", "cut.voice is damaged"),
+        ("info a/john_01.flac", "neither a voice nor phone models"),
         ("convert whole.voice a -o out --strength 2", "strength"),
         ("evaluate cut.voice a b -o out", "cut.voice is damaged"),
     ],

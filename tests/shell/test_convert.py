@@ -2,7 +2,10 @@
 
 import os
 import resource
+import shutil
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -140,6 +143,39 @@ def test_an_interrupted_batch_leaves_only_whole_files(start, small_voice, conver
     assert "1 already done" in convert("in", "-o", "out")
 
 
+def test_of_two_runs_at_once_for_the_same_file_one_is_refused(start, small_voice, convert, clip):
+    slow = start("convert", small_voice, clip("in/a.wav", seconds=600), "-o", "out")
+    while not any(Path("out").glob("*.part")):
+        assert slow.poll() is None
+        time.sleep(0.005)
+    slow.send_signal(signal.SIGSTOP)
+    with pytest.raises(InputError, match="Another run is writing"):
+        convert("in/a.wav", "-o", "out", "--pitch-shift=2")
+    assert "Converted 1 of 1" in convert(clip("in/b.wav"), "-o", "out", "--pitch-shift=2")
+
+
+def test_an_install_that_cannot_be_written_to_and_has_no_home_works(request, small_pair):
+    """A file in a folder's place stops even root from writing."""
+    for package in ("pipeline", "hmmabn", "configs"):
+        skipped = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(request.config.rootpath / package, package, ignore=skipped)
+    for folder in {path.parent for path in Path().rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    nowhere = dict.fromkeys(
+        ["HOME", "XDG_CACHE_HOME", "HMMVC_CACHE", "NUMBA_CACHE_DIR"], os.devnull
+    )
+    command = [
+        sys.executable,
+        "-c",
+        "from pipeline.cli import main; main()",
+        "check",
+        small_pair[0],
+    ]
+    result = subprocess.run(command, env=os.environ | nowhere, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "for training" in result.stdout
+
+
 def test_a_disk_that_fills_gives_one_line_and_no_partial_file(start, small_voice, convert, clip):
     convert(clip("a.wav", seconds=3), "-o", "whole")  # compiled code is on disk from here on
 
@@ -160,5 +196,5 @@ def test_converting_loads_nothing_that_only_training_needs(start, small_voice, c
     loaded = {line.split()[-1] for line in process.communicate()[1].splitlines()}
     assert process.returncode == 0
     assert "pipeline.voice" in loaded
-    assert not loaded & {"hmmlearn", "jinja2", "joblib", "librosa", "sklearn", "torch"}
+    assert not loaded & {"av", "hmmlearn", "jinja2", "joblib", "librosa", "sklearn", "torch"}
     assert not loaded & {"pipeline.phones", "pipeline.text", "pipeline.training", "pyworld"}

@@ -58,6 +58,11 @@ def transcribe(text: str, language: str) -> Transcription:
     return Transcription([word for word in words if word], flags > 0)
 
 
+def knows(language: str) -> bool:
+    with _lock:
+        return language in _voices()
+
+
 def check_language(language: str) -> None:
     if not transcribe("1 a", language).words:
         raise InputError(f"espeak-ng has no dictionary for '{language}'; choose a related language")
