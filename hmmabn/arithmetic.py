@@ -16,22 +16,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def compiler(**options: object) -> Callable[[Callable], Callable]:
+def _compiler(fastmath: bool) -> Callable[[Callable], Callable]:
     """Numba's decorator with a cache, also in a read-only install that has no home to keep one."""
+    decorator = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
 
     def compile_(function: Callable) -> Callable:
         try:
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            return decorator(function)
         except RuntimeError:
-            numba.config.CACHE_DIR = tempfile.mkdtemp(prefix="hmmabn-")  # type: ignore[attr-defined]
-            atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)  # type: ignore[attr-defined]
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            vars(numba.config)["CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="hmmabn-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            return decorator(function)
 
     return compile_
 
 
-kernel = compiler(error_model="numpy")
-fast_kernel = compiler(error_model="numpy", fastmath=True)  # for finite numbers only
+kernel = _compiler(fastmath=False)
+fast_kernel = _compiler(fastmath=True)  # for finite numbers only
 inlined: Callable[[Callable], Callable] = numba.njit(inline="always")
 
 STEP = 128.0

@@ -128,7 +128,7 @@ def _name_outputs(
 
 
 def _usual_suffix(path: Path) -> str:
-    """A video comes back as a video: of its own kind, or else of the kind that holds any picture."""
+    """A video comes back as a video: of its own kind, or of the one that holds any picture."""
     if not _has_picture(path):
         return "wav"
     own = _suffix_of(path)

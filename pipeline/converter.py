@@ -3,7 +3,6 @@
 Files give each stage a long look-ahead. Live sound gives them none but the encoder's.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from pipeline.conversion.passing import Passing
 from pipeline.conversion.postfilter import Postfiltering
 from pipeline.conversion.profile import Profiler
 from pipeline.conversion.prosody import convert_pitch
-from pipeline.conversion.records import Predicted
 from pipeline.conversion.residual import Residual
 from pipeline.conversion.timing import Retiming
 from pipeline.conversion.trajectory import Trajectory
@@ -77,15 +75,15 @@ class Speaking:
             model.key.stage(rate_hz, live),
         )
         self._trajectory, self._loudness = Trajectory(live), Loudness(live)
-        residual = Residual(model.residual_share, model.target_pitch, rate_hz, live)
-        refining = [*[residual] * bool(model.residual_share), Postfiltering(model.postfilter, live)]
-        self._refining: list[Callable[[Predicted, bool], Predicted | None]] = [*refining]
+        self._refining: list[Residual | Postfiltering] = [Postfiltering(model.postfilter, live)]
+        if share := model.residual_share:
+            self._refining.insert(0, Residual(share, model.target_pitch, rate_hz, live))
         # Live, the start of a word cannot be told from other sound in time, so nothing passes.
         self._passing, self._passed = None if live else Passing(), np.empty(0, np.float32)
         self._retiming = Retiming() if controls.target_rate else None
         self._renderer = Renderer(self._input, self._low, rate_hz, len(model.high_band.bias), live)
-        chain = self._profiler, self._keys, self._trajectory, *refining, self._loudness
-        frames = sum(stage.look_ahead for stage in chain)
+        frames = self._profiler.look_ahead + self._keys.look_ahead + self._trajectory.look_ahead
+        frames += sum(stage.look_ahead for stage in self._refining) + self._loudness.look_ahead
         assert not self._passing or self._passing.look_ahead <= frames
         self.look_ahead_s = frames / FRAMES_PER_S + self._renderer.look_ahead_s
         self._frames = self._made = 0
@@ -98,7 +96,7 @@ class Speaking:
         frames = levelled and self._vocoder_frames(levelled)
         if levelled and frames and self._retiming:
             predicted, speech = levelled.predicted, levelled.predicted.source.heard.speech
-            frames = self._retiming(frames, predicted.log_stretch, speech, block.last)
+            frames = self._retiming(frames, self._model.key.paces(predicted), speech, block.last)
         if frames is None:
             return np.empty(0, np.float32)
         samples = self._renderer(frames, block.last)
@@ -134,7 +132,7 @@ class Speaking:
         if self._passing:
             passed, self._passed = self._passed[:count], self._passed[count:]
             audible = mfcc.level_db(heard.power) > SILENT_DB
-            self.passed_s += np.count_nonzero(audible & (passed > 0.5)) / FRAMES_PER_S
+            self.passed_s += int(np.sum(audible & (passed > 0.5))) / FRAMES_PER_S
         return VocoderFrames(
             f0_hz,
             envelopes,

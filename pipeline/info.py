@@ -69,20 +69,22 @@ def _voice_rows(facts: Facts) -> dict[str, str]:
         pitch = "pitch {floor} to {ceiling} Hz, median {median} Hz".format_map(own["pitch_hz"])
         if own["recordings_s"] is None:
             return pitch
-        return f"{own['recordings_s'] / 60:.1f} minutes of recordings, read as {own['language']}; {pitch}"
+        minutes = own["recordings_s"] / 60
+        return f"{minutes:.1f} minutes of recordings, read as {own['language']}; {pitch}"
 
     keys = (
         f"the phone encoder {facts['phone_encoder']}"
         if facts["phone_encoder"]
         else "the source's MFCCs"
     )
+    keys += f" and {facts['neural_encoder']}" if facts["neural_encoder"] else ""
     settings = facts["settings"]
     return {
         "Target": speaker(facts["target"]),
         "Source": speaker(facts["source"])
         if facts["source"]
         else "none: trained on the target alone",
-        "Method": f"{facts['method']}, with keys from {' and '.join(filter(None, [keys, facts['neural_encoder']]))}",
+        "Method": f"{facts['method']}, with keys from {keys}",
         "Settings": ", ".join(_settings(settings)) if settings else "not recorded in this format",
         "Made by": f"hmmvc {facts['made_by']}",
     }
@@ -117,8 +119,7 @@ def _phone_model_rows(facts: Facts) -> dict[str, str]:
     return {
         "Language": facts["language"],
         "Speech": f"{facts['recordings_s'] / 60:.1f} minutes, with its pauses",
-        "Models": "{states_a_phone} states a phone, of up to {most_gaussians_a_state} Gaussians".format_map(
-            facts
-        ),
+        "Models": f"{facts['states_a_phone']} states a phone, "
+        f"of up to {facts['most_gaussians_a_state']} Gaussians",
         "Phones": f"{len(facts['phones'])}: {' '.join(facts['phones'])}",
     }

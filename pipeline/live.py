@@ -118,5 +118,5 @@ def _warm(stream: Stream) -> None:
 
 def _gone(device: Device) -> InputError:
     return InputError(
-        f"The {device.kind} '{device.name}' has stopped. Plug it in again, and run the command again."
+        f"The {device.kind} '{device.name}' has stopped. Plug it in again, and rerun the command."
     )

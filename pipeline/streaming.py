@@ -25,6 +25,11 @@ class Context:
 
     def __call__(self, rows: np.ndarray, last: bool) -> np.ndarray | None:
         """(before + ready + after, ...), or None while no row is ready."""
+        window = self.window(rows, last)
+        return window if len(window) > self.before + self.after else None
+
+    def window(self, rows: np.ndarray, last: bool = False) -> np.ndarray:
+        """The same, for a stage without a look-ahead, whose rows are always ready."""
         if not (self.before or self.after):
             return rows
         held = self._padding(rows[:1], self.before) if self._held is None else self._held
@@ -32,7 +37,7 @@ class Context:
         window = np.concatenate([held, rows, *ending])
         ready = max(len(window) - self.before - self.after, 0)
         self._held = window[ready:]
-        return window if ready else None
+        return window
 
     def _padding(self, edge: np.ndarray, count: int) -> np.ndarray:
         if self._fill is None:

@@ -154,7 +154,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
     return Model(
         header.target_pitch,
         header.source_pitch,
-        header.wav2vec2 and Wav2Vec2Features(header.wav2vec2, maps("wav2vec2")[0]),
+        Wav2Vec2Features(header.wav2vec2, maps("wav2vec2")[0]) if header.wav2vec2 else None,
         key,
         Codebook(*part("codebook")) if "codebook.keys" in arrays else JointGmm(*part("gmm")),
         header.residual_share,

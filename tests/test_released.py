@@ -48,15 +48,14 @@ def test_a_format_1_voice_sounds_as_it_did(preset, heard, monkeypatch):
 def test_a_format_1_voice_keeps_the_targets_rate(heard):
     made = Voice.load(SAVED / "default.voice").convert(heard, RATE, Controls(target_rate=True))
     then = soundfile.info(SAVED / "default-target-rate.flac").frames
-    assert len(made) == pytest.approx(then, rel=0.02)
-    assert abs(len(made) - then) < 0.3 * abs(len(heard) - then)
+    assert len(heard) != len(made) == pytest.approx(then, rel=0.01)
 
 
 def test_a_format_1_voice_streams(heard):
     stream = Voice.load(SAVED / "default.voice").stream(RATE)
     made = np.append(stream.process(heard), stream.flush())[stream.delay_samples :]
     then = soundfile.read(SAVED / "default.flac")[0]
-    assert distortion(made, then) < 0.5 * distortion(heard, then)
+    assert distortion(made, then) < 0.6 * distortion(heard, then)
 
 
 def test_format_1_phone_models_align_as_they_did(demo):

@@ -50,7 +50,7 @@ def has_sound(path: Path) -> bool:
 
 @functools.cache
 def media_suffixes() -> frozenset[str]:
-    """Those of the usual containers, by FFmpeg's account. They serve only to name a damaged file."""
+    """Those of the usual containers. They serve only to name a file that is damaged."""
     formats = [av.ContainerFormat(name, "w") for name in _USUAL_CONTAINERS.split()]
     return frozenset(f".{suffix}" for each in formats for suffix in each.extensions)
 

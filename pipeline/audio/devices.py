@@ -70,8 +70,9 @@ def running(device: Device, exchange: Callable[[np.ndarray, bool], None]) -> Ite
         stream.start()
     except sounddevice.PortAudioError as error:
         raise InputError(
-            f"Cannot open the {device.kind} '{device.name}' at {device.rate_hz} Hz: {error.args[0]}. "
-            f"Close other programs that use it, or choose another --{device.kind} or --rate."
+            f"Cannot open the {device.kind} '{device.name}' at {device.rate_hz} Hz: "
+            f"{error.args[0]}. Close other programs that use it, "
+            f"or choose another --{device.kind} or --rate."
         ) from error
     try:
         yield stream.latency

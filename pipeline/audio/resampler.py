@@ -15,7 +15,7 @@ MOST_PHASES = 1_024  # between two samples; odd rates are rounded to these
 
 
 class Resampler:
-    """A windowed sinc that is short enough for live sound: soxr's streams hold back 30 ms or more."""
+    """A windowed sinc short enough for live sound: soxr's streams hold back 30 ms or more."""
 
     def __init__(self, from_hz: int, to_hz: int) -> None:
         self._from_hz, self._to_hz = from_hz, to_hz

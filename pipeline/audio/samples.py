@@ -16,7 +16,7 @@ def checked_rate(rate: int) -> int:
 
 
 def as_mono(samples: np.ndarray, live: bool = False) -> np.ndarray:
-    """A live block says too little to choose channels by, and its faults must not end the stream."""
+    """A live block is too short to choose channels by, and its faults must not end the stream."""
     if samples.dtype.kind != "f":
         raise InputError(f"The samples are {samples.dtype}. Give floats, with full scale at 1.")
     channels = samples.shape[1:]

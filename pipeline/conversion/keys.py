@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.conversion.profile import LOOK_AHEAD
-from pipeline.conversion.records import Keyed, Source
+from pipeline.conversion.records import Keyed, Predicted, Source
 from pipeline.conversion.running import RunningMean
 from pipeline.features import cepstra
 from pipeline.features.linear import Affine
 from pipeline.streaming import Context
 
 PRIOR_FRAMES = 100  # for which the source's mean key is taken to be the target's
-PACE_LAG_FRAMES = 2
+PACE_LAG_FRAMES = 5
 
 
 @dataclass(frozen=True)
@@ -25,34 +25,40 @@ class EncoderKey:
     def stage(self, rate_hz: int, live: bool) -> "EncoderKeys":
         return EncoderKeys(self, live)
 
+    @staticmethod
+    def paces(frames: Predicted) -> np.ndarray:
+        """(frames, 2) the source's and the target's. The mapping's timing is the target's pace."""
+        return np.column_stack([frames.pace, frames.timing.clip(min=1e-3)])
+
 
 class EncoderKeys:
     """A stage that keys frames, less the speaker's running mean."""
 
     def __init__(self, key: EncoderKey, live: bool) -> None:
         self._key, self.look_ahead = key, 0 if live else LOOK_AHEAD
-        self._mean = RunningMean[Keyed](self.look_ahead, 0 * key.projection.bias, PRIOR_FRAMES)
+        self._mean = RunningMean[Source](self.look_ahead, 0 * key.projection.bias, PRIOR_FRAMES)
         self._earlier = Context(PACE_LAG_FRAMES, 0)
 
     def __call__(self, source: Source, last: bool) -> Keyed | None:
-        heard, keys = source.heard, self._key.projection(source.heard.content)
-        window = self._earlier(keys, last)
-        assert window is not None
-        keyed = Keyed(source, keys, np.zeros((len(keys), cepstra.COEFFICIENTS), "f"), _pace(window))
-        if not (ready := self._mean(keyed, keys, heard.speech, source.profile.retention, last)):
+        heard, project = source.heard, self._key.projection
+        ready = self._mean(
+            source, project(heard.content), heard.speech, source.profile.retention, last
+        )
+        if not ready:
             return None
-        keyed, means = ready
-        keys, (heard, profile) = keyed.keys - means, keyed.source
+        (heard, profile), means = ready
+        keys = project(heard.content) - means
+        own_pace = _pace(self._earlier.window(keys))
         if refined := self._key.source_projection:
             keys += profile.familiar[:, None] * (refined(heard.content) - keys)
-        return keyed._replace(keys=keys)
+        return Keyed(ready[0], keys, np.zeros((len(keys), cepstra.COEFFICIENTS), "f"), own_pace)
 
 
-def log_pace(keys: np.ndarray) -> np.ndarray:
-    """(frames,) how fast consecutive keys move."""
+def pace(keys: np.ndarray) -> np.ndarray:
+    """(frames,) how fast consecutive keys turn. Its mean follows the rate of any speech."""
     return _pace(np.pad(keys, ((PACE_LAG_FRAMES, 0), (0, 0)), "edge"))
 
 
 def _pace(window: np.ndarray) -> np.ndarray:
-    steps = window[PACE_LAG_FRAMES:] - window[:-PACE_LAG_FRAMES]
-    return 0.5 * np.log(np.sum(steps * steps, axis=1) + np.float32(0.01))
+    directions = window / np.sqrt(np.vecdot(window, window) + np.float32(1e-9))[:, None]
+    return 1 - np.vecdot(directions[PACE_LAG_FRAMES:], directions[:-PACE_LAG_FRAMES])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.conversion.records import Keyed, Source
+from pipeline.conversion.records import Keyed, Predicted, Source
 from pipeline.conversion.running import RunningMean
 from pipeline.features import mfcc
 from pipeline.features.linear import Affine
@@ -30,6 +30,11 @@ class MfccKey:
 
     def stage(self, rate_hz: int, live: bool) -> "MfccKeys":
         return MfccKeys(self, rate_hz, live)
+
+    @staticmethod
+    def paces(frames: Predicted) -> np.ndarray:
+        """Here the mapping's timing is the log of how much longer the target takes."""
+        return np.column_stack([np.exp(frames.timing), np.ones(len(frames.timing))])
 
 
 class MfccKeys:

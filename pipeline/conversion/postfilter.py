@@ -13,6 +13,7 @@ from pipeline.features import cepstra
 from pipeline.streaming import Backlog, Context
 
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
+LIVE = (1, 1, 1)
 REACH = 14  # frames
 SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 
@@ -31,7 +32,7 @@ class Postfiltering:
     def __init__(self, postfilter: Postfilter, live: bool) -> None:
         self._postfilter, self.look_ahead = postfilter, 0 if live else REACH
         self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
-        taps = speed_taps().T @ postfilter.scales
+        taps = speed_taps().T @ postfilter.scales ** np.array(LIVE if live else (1, 1, 1))[:, None]
         self._taps = np.ascontiguousarray(minimum_phase(taps, REACH + 1) if live else taps, "f")
         self._corrections_db = postfilter.target_levels_db - postfilter.levels_db
 

@@ -25,7 +25,7 @@ class Keyed(NamedTuple):
     source: Source
     keys: np.ndarray  # (frames, key width)
     carried: np.ndarray  # (frames, COEFFICIENTS) cepstra that go straight to the output
-    log_pace: np.ndarray  # of the source, where the mapping knows only the target's
+    pace: np.ndarray  # how fast the keys move
 
 
 class Predicted(NamedTuple):
@@ -35,4 +35,5 @@ class Predicted(NamedTuple):
     cepstra: np.ndarray  # (frames, COEFFICIENTS) with speech at 0 dB
     keys: np.ndarray
     voicing: np.ndarray  # the share of the target's like frames that were voiced
-    log_stretch: np.ndarray  # how much longer the target takes over the sound
+    pace: np.ndarray  # the source's
+    timing: np.ndarray  # the target's, in the terms of its key

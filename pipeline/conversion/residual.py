@@ -26,7 +26,7 @@ MOST_WARP_OCTAVES = 0.3
 UNVOICED_SMOOTHING_HZ = 200
 RISE_HZ = (250, 750)
 BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
-AUDIBLE_DB = (-32, -22)
+FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing over
 LEAST_MASK = 0.03
 # By the mask. Noise and echo blur the key, so the residual counts for more until they drown it too.
 WEIGHT = ([0, 0.02, 0.12, 0.5, 0.9], [0, 0.7, 1.5, 1.5, 1])
@@ -79,14 +79,14 @@ class Residual:
         rows = np.concatenate([residual[:, :1] + 1, frames.keys[:, :KEY_AXES], residual], axis=1)
         waiting = _Waiting(frames, rows[:, : 1 + KEY_AXES], residual)
         products = (waiting.regressors[:, :, None] * rows[:, None]).reshape(len(rows), -1)
-        weights = _audible(frames) * heard.mask.mean(axis=1)
+        weights = _presence(frames) * heard.mask.mean(axis=1)
         if not (ready := self._moments(waiting, products, weights, profile.retention, last)):
             return None
         (frames, regressors, residual), moments = ready
         moments = moments.reshape(len(moments), 1 + KEY_AXES, -1)
         leverage = np.linalg.solve(moments[:, :, : 1 + KEY_AXES], regressors[:, :, None])
         unusual = residual - (leverage.mT @ moments[:, :, 1 + KEY_AXES :])[:, 0]
-        weight = np.interp(frames.source.heard.mask, *WEIGHT) * _audible(frames)[:, None]
+        weight = np.interp(frames.source.heard.mask, *WEIGHT) * _presence(frames)[:, None]
         added = (unusual @ self._to_points).clip(-MOST_NEPERS, MOST_NEPERS) * (
             weight @ self._mask_shapes
         )
@@ -97,8 +97,8 @@ class Residual:
         return frames._replace(cepstra=frames.cepstra + smooth)
 
 
-def _audible(frames: Predicted) -> np.ndarray:
-    heard, (low_db, high_db) = frames.source.heard, AUDIBLE_DB
+def _presence(frames: Predicted) -> np.ndarray:
+    heard, (low_db, high_db) = frames.source.heard, FADING_DB
     return heard.speech * ((heard.level_db - low_db) / (high_db - low_db)).clip(0, 1)
 
 

@@ -7,27 +7,30 @@ from pipeline.streaming import joined, selected
 from pipeline.synthesis.records import VocoderFrames
 
 STRETCHES = (0.5, 2.0)
-SMOOTHING_FRAMES = 12
+SMOOTHING_FRAMES = 40  # of speech
 
 
 class Retiming:
     """A stage whose output has other frames than its input, so it has no fixed delay."""
 
     def __init__(self) -> None:
-        self.look_ahead = 6 * SMOOTHING_FRAMES
-        self._stretch = RunningMean[VocoderFrames](self.look_ahead, 0, 1e-9)
+        self.look_ahead = 4 * SMOOTHING_FRAMES
+        self._stretch = RunningMean[VocoderFrames](self.look_ahead, np.ones(2), 1e-3)
         self._previous: VocoderFrames | None = None
         self.lengthening = 0.0  # in frames, so far
         self._place = self._made = 0.0  # of the newest input frame, and of the next output frame
 
     def __call__(
-        self, frames: VocoderFrames, log_stretch: np.ndarray, speech: np.ndarray, last: bool
+        self, frames: VocoderFrames, paces: np.ndarray, speech: np.ndarray, last: bool
     ) -> VocoderFrames | None:
-        retention = 1 - 1 / SMOOTHING_FRAMES
-        if not (ready := self._stretch(frames, log_stretch[:, None], speech**4, retention, last)):
+        """Each phrase is stretched by how much faster the source makes its sounds."""
+        retention = 1 - speech / SMOOTHING_FRAMES
+        if not (ready := self._stretch(frames, paces, speech**4, retention, last)):
             return None
         frames, smooth = ready
-        steps = np.exp(smooth[:, 0].astype(float) * frames.strength * (1 - frames.passed))
+        steps = (smooth[:, 0] / smooth[:, 1]).astype(float) ** (
+            frames.strength * (1 - frames.passed)
+        )
         frames = joined(self._previous, frames) if self._previous else frames
         steps = steps.clip(*STRETCHES)[0 if self._previous else 1 :]
         places = self._place + np.append(0, np.cumsum(steps))

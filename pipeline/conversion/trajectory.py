@@ -13,10 +13,10 @@ STEP_WEIGHT = 3.0  # the precision of a predicted step, over that of a predicted
 REACH = 12  # frames; beyond it, one has a thousandth of its effect on another
 
 
-def values_of(envelopes: np.ndarray, voiced: np.ndarray, log_stretch: np.ndarray) -> np.ndarray:
-    """What a mapping predicts of a frame: cepstra, their slopes, its voicing and its stretch."""
+def values_of(envelopes: np.ndarray, voiced: np.ndarray, timing: np.ndarray) -> np.ndarray:
+    """What a mapping predicts of a frame: cepstra, their slopes, its voicing and its timing."""
     padded = np.pad(envelopes, ((1, 1), (0, 0)), "edge")
-    return np.column_stack([envelopes, (padded[2:] - padded[:-2]) / 2, voiced, log_stretch]).astype(
+    return np.column_stack([envelopes, (padded[2:] - padded[:-2]) / 2, voiced, timing]).astype(
         np.float32
     )
 
@@ -29,9 +29,10 @@ class Trajectory:
         self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
 
     def __call__(self, keyed: Keyed, values: np.ndarray, last: bool) -> Predicted | None:
-        log_stretch = values[:, -1] + keyed.log_pace
         self._waiting.push(
-            Predicted(keyed.source, keyed.carried, keyed.keys, values[:, -2], log_stretch)
+            Predicted(
+                keyed.source, keyed.carried, keyed.keys, values[:, -2], keyed.pace, values[:, -1]
+            )
         )
         if (window := self._context(values, last)) is None:
             return None

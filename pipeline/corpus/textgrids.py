@@ -158,7 +158,9 @@ def _kind_of(tier: Tier) -> str:
 
 
 def _marks(origin: Path, tiers: dict[str, Tier]) -> Marks:
-    marks = Marks(origin, **tiers)
+    marks = Marks(
+        origin, tiers.get("sentences", ()), tiers.get("words", ()), tiers.get("phones", ())
+    )
     if not arpabet.is_arpabet([phone.label for phone in marks.phones]):
         return marks
     phones = tuple(phone._replace(label=arpabet.to_ipa(phone.label)) for phone in marks.phones)

@@ -18,8 +18,10 @@ PITCH_LAG_FRAMES = 12
 GUESS_COST, GUESS_OCTAVES = 0.35, (0.15, 0.9)  # for straying from the encoder's pitch
 MASKED_GUESS_COST = 1.5  # more, where other sound covers the harmonics
 CLEARLY_PERIODIC = 0.55
+HALVING_COST = ([400, 550], [1, 3])  # by Hz: the encoder has heard few voices so high
 UNVOICED_SCORE = ([-6, -2, 0, 3], [0.95, 0.6, 0.35, 0.05])  # by the encoder's log-odds of voicing
 _OCTAVE, _PITCH_BANDS = pitch.STEPS_PER_OCTAVE, 6
+_HALVING = np.interp(PITCHES_HZ[_OCTAVE:], *HALVING_COST).astype(np.float32)
 _OCTAVES = np.log2(PITCHES_HZ).astype(np.float32)
 
 
@@ -96,7 +98,9 @@ class Analyser:
             )
         )
         # A sound is as periodic an octave lower, so that pitch must not stand where this one does.
-        table[:, : -1 - _OCTAVE] -= np.maximum(table[:, _OCTAVE:-1] - CLEARLY_PERIODIC, 0)
+        table[:, : -1 - _OCTAVE] -= _HALVING * np.maximum(
+            table[:, _OCTAVE:-1] - CLEARLY_PERIODIC, 0
+        )
         strayed = np.abs(_OCTAVES - encoded.pitch[:, None]) - GUESS_OCTAVES[0]
         foreign = 1 - encoded.mask[:, :_PITCH_BANDS].mean(axis=1)
         trust = GUESS_COST * _probability(encoded.voicing) + MASKED_GUESS_COST * foreign * speech

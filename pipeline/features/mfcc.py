@@ -65,10 +65,15 @@ def bands_heard(rate_hz: int) -> int:
     return int(np.count_nonzero(corners_hz()[2:] <= USABLE_SHARE * rate_hz / 2 + 1))
 
 
+def audible(level_db: np.ndarray) -> np.ndarray:
+    """Which frames are loud enough to be speech; never none."""
+    noise_db, speech_db = np.percentile(level_db, [5, 99])
+    return level_db >= max(speech_db - AUDIBLE_RANGE_DB, noise_db + 0.3 * (speech_db - noise_db))
+
+
 def speech_level_db(levels_db: np.ndarray) -> float:
     """The level of the frames that are not pauses."""
-    loud = levels_db[levels_db > np.percentile(levels_db, 98) - AUDIBLE_RANGE_DB]
-    return float(10 * np.log10(np.mean(10 ** (loud / 10))))
+    return float(10 * np.log10(np.mean(10 ** (levels_db[audible(levels_db)] / 10))))
 
 
 def a_weights(hz: np.ndarray) -> np.ndarray:

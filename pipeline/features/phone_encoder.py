@@ -81,7 +81,7 @@ class PhoneEncoder:
         if last:
             silence = np.full((DELAY_FRAMES, bands.shape[1]), encoder_input.SILENCE, np.float32)
             bands = np.concatenate([bands, silence])
-        inputs = self._inputs(encoder_input.encoder_input(self._bands(bands, last)), last)
+        inputs = self._inputs.window(encoder_input.encoder_input(self._bands.window(bands)))
         hidden = _taps(inputs, 1, False) @ self._entry
         for layer, context in self._layers:
             if (window := context(hidden, last)) is None:

@@ -31,7 +31,7 @@ def centres(frames: np.ndarray, rate_hz: int) -> np.ndarray:
 def short_time_spectra(
     tape: Tape, rate_hz: int, frames: np.ndarray, centred: bool = False
 ) -> np.ndarray:
-    """(len(frames), bins) about each frame, if `centred` less its mean. White noise keeps its power."""
+    """(len(frames), bins) about each frame, less its mean if centred. Noise keeps its power."""
     windows = tape.windows(centres(frames, rate_hz), _hop(rate_hz))
     if centred:
         windows = windows - windows @ _window(rate_hz)[:, None] / _window(rate_hz).sum()

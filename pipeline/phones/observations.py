@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from pipeline.features.mfcc import AUDIBLE_RANGE_DB, log_bands
+from pipeline.features.mfcc import audible, log_bands
 from pipeline.features.records import Features
 
 CEPSTRA = 16
@@ -20,12 +20,6 @@ def observe(features: Features) -> np.ndarray:
     cepstra = scipy.fft.dct(floored, norm="ortho")[:, :CEPSTRA]
     slopes = _slope(cepstra, 2)
     return np.hstack([cepstra, slopes, _slope(slopes, 1)])
-
-
-def audible(level_db: np.ndarray) -> np.ndarray:
-    """Which frames are loud enough to be speech; never none."""
-    noise_db, speech_db = np.percentile(level_db, [5, 99])
-    return level_db >= max(speech_db - AUDIBLE_RANGE_DB, noise_db + 0.3 * (speech_db - noise_db))
 
 
 def _slope(values: np.ndarray, reach: int) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pipeline.features.mfcc import audible
 from pipeline.features.records import Features
-from pipeline.phones.observations import audible
 
 NOISY = "noisy"
 CLIPPED = "clipped"

@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.clock import FRAMES_PER_S
 from pipeline.features.cepstra import level_db
+from pipeline.features.mfcc import audible
 from pipeline.features.world import Parameters
 from pipeline.reports.records import Measures
 from pipeline.training.dtw import warp
@@ -15,7 +16,6 @@ from pipeline.training.dtw import warp
 ORDER = 24  # mel-cepstra compared, without c0
 NEPER_DB = 20 / math.log(10)
 CEPSTRAL_DB = NEPER_DB / math.sqrt(2)  # the usual 10 / ln 10 * sqrt(2)
-AUDIBLE_RANGE_DB = 30
 MIN_VOICED_FRAMES = 10
 
 
@@ -33,7 +33,7 @@ def audible_track(pieces: Sequence[Parameters]) -> Track:
     cepstra = np.concatenate([piece.cepstra[:, : ORDER + 1] for piece in pieces])
     high_band = np.concatenate([piece.high_band for piece in pieces])
     levels_db = np.concatenate([level_db(piece.cepstra) for piece in pieces])
-    heard = np.flatnonzero(levels_db > np.percentile(levels_db, 95) - AUDIBLE_RANGE_DB)
+    heard = np.flatnonzero(audible(levels_db))
     return Track(
         f0_hz[heard],
         cepstra[heard, 1 : ORDER + 1].astype(np.float32),

@@ -21,7 +21,7 @@ class Harmonics:
         self._weights = np.zeros(_MOST_HARMONICS, np.complex64)
 
     def __call__(self, f0_hz: np.ndarray, amplitudes: np.ndarray, phases: np.ndarray) -> np.ndarray:
-        """From (frames,) pitch, 0 where unvoiced, and the voiced frames' (voiced, bins) response."""
+        """From each frame's pitch or 0, and the (voiced frames, bins) log response."""
         samples = np.zeros((len(f0_hz), HOP), np.float32)
         _play(f0_hz, amplitudes, phases, self._pitch_and_phase, self._weights, samples)
         return samples.ravel()

@@ -5,7 +5,7 @@ import numpy as np
 from pipeline.audio.resampler import Resampler
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S
 from pipeline.features import cepstra, spectra
-from pipeline.streaming import Tape
+from pipeline.streaming import Tape, joined, selected
 from pipeline.synthesis.limiter import Limiter
 from pipeline.synthesis.records import VocoderFrames
 from pipeline.synthesis.vocoder import Vocoder
@@ -41,7 +41,7 @@ class Renderer:
     def __call__(self, frames: VocoderFrames, last: bool) -> np.ndarray:
         """On the last call, the samples run on past the end."""
         if last:  # so that they reach past the last frame's centre
-            frames = frames._make(np.concatenate([column, column[-1:]]) for column in frames)
+            frames = joined(frames, selected(frames, slice(-1, None)))
             frames.origins[-1] += 1
         made = self._resampler(self._vocoder(frames), last)
         own = self._overlap_add(self._own_sound(frames), len(frames.origins))
@@ -61,7 +61,7 @@ class Renderer:
         return heard * gains
 
     def _high_band_gains(self, frames: VocoderFrames, heard: np.ndarray) -> np.ndarray:
-        """(frames, 1 + bands) that bring the seam, and each band above it, to the target's level."""
+        """(frames, 1 + bands) that bring the seam and each band to the target's level."""
         seam = np.exp(2 * cepstra.log_amplitudes(frames.cepstra)[:, _SEAM]).mean(axis=1)
         wanted = [
             0.5 * np.log(seam + np.float32(1e-30)),

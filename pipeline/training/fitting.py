@@ -9,7 +9,7 @@ from pipeline.config import Settings
 from pipeline.conversion import trajectory
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.gmm import JointGmm
-from pipeline.conversion.keys import EncoderKey, log_pace
+from pipeline.conversion.keys import EncoderKey, pace
 from pipeline.conversion.model import Model
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
@@ -46,7 +46,7 @@ def fit_model(
     usable = target.trusted & target.widest_band
     projection = key.fit_projection(*(x[usable & target.audible] for x in (content, envelopes)))
     keys = projection(content)
-    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, -log_pace(keys))
+    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace(keys))
 
     matching = refined = None
     joint = keys[usable], values[usable]

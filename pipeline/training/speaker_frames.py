@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -44,9 +45,9 @@ class SpeakerFrames:
             ),
         )
 
-    @property
+    @cached_property
     def audible(self) -> np.ndarray:
-        return (self.level_db > -mfcc.AUDIBLE_RANGE_DB) & (self.speech.probability > 0.5)
+        return mfcc.audible(self.level_db) & (self.speech.probability > 0.5)
 
     @property
     def voiced(self) -> np.ndarray:

@@ -86,7 +86,9 @@ def run_training(
     origin = Origin(
         __version__, _anonymous(settings, source, target), _seconds(target), _seconds(source)
     )
-    return Training(Voice(model, origin), ours and ours.speaker, theirs.speaker, matching, surveys)
+    return Training(
+        Voice(model, origin), ours.speaker if ours else None, theirs.speaker, matching, surveys
+    )
 
 
 def _anonymous(settings: Settings, *corpora: Corpus | None) -> Settings:

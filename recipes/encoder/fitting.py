@@ -1,7 +1,7 @@
 """The training loop. A step's examples follow from its number, so a run resumes exactly."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ CHECKPOINT_STEPS = 250
 def fit(spoiler: Spoiler, steps: int, checkpoint: Path) -> Network:
     torch.manual_seed(0)
     network = Network(int(spoiler.frames["state"].max()) // STATES_PER_PHONE + 1)
-    matrices = [layer.weight for layer in network.layers]
+    matrices = [each for each in network.layers.parameters() if each.ndim == 2]
     others = [each for each in network.parameters() if not any(each is m for m in matrices)]
     optimisers = [
         torch.optim.Muon(matrices, MATRIX_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
@@ -38,7 +38,7 @@ def fit(spoiler: Spoiler, steps: int, checkpoint: Path) -> Network:
 
     # Three times faster where the processor has it, and much slower where it has not.
     has_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    totals: dict[str, float] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     started = time.monotonic()
     for step in range(done + 1, steps + 1):
         share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOLING_SHARE * steps))

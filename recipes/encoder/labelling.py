@@ -38,8 +38,8 @@ def label_corpus(path: Path) -> Iterator[list[Take]]:
         aligned = prepare_speaker(group, pronounce(group, Reading()))
         found = zip(aligned.alignments, aligned.scores, strict=True)
         for name in names:
-            jobs = [(each, pitches[name], *next(found)) for each in speakers[name]]
-            yield parallel_map(_take, [job for job in jobs if job[2] is not None])
+            own = zip(speakers[name], found, strict=False)
+            yield parallel_map(_take, [(u, pitches[name], a, s) for u, (a, s) in own if a and s])
 
 
 def _read(path: Path) -> tuple[Corpus, dict[str, list[Utterance]]]:

@@ -1,5 +1,7 @@
 """The encoder in torch, and its loss. pipeline.features.phone_encoder runs the same in NumPy."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
@@ -79,7 +81,7 @@ class Network(nn.Module):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Each layer's (inputs, outputs) weights, with its bias as one more row."""
-        named = {"entry": self.entry, "exit": self.exit}
+        named: dict[str, Any] = {"entry": self.entry, "exit": self.exit}
         named |= {f"layer{number}": layer for number, layer in enumerate(self.layers)}
         return {
             name: torch.vstack([layer.weight.T, layer.bias]).detach().half().numpy()

@@ -1,5 +1,7 @@
 """Made-up rooms, noises, knocks and music, each drawn at random."""
 
+from typing import Any
+
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
@@ -76,12 +78,12 @@ def music(count: int, recorded: list[np.ndarray], random: Generator) -> np.ndarr
 
 
 def room(random: Generator) -> np.ndarray:
-    """An impulse response: the direct sound, a few reflections, and a tail whose highs die first."""
+    """An impulse response: the direct sound, reflections, and a tail whose highs die first."""
     decay_s = log_uniform(0.15, 1.1, random)
     times_s = np.arange(int(decay_s * RATE_HZ)) / RATE_HZ
     white = scipy.fft.rfft(random.standard_normal(len(times_s)))
     low = 1 / (1 + np.linspace(0, 8_000 / log_uniform(500, 4_000, random), len(white)) ** 2)
-    tail = sum(
+    tail: Any = sum(
         scipy.fft.irfft(white * band, len(times_s)) * 10 ** (-3 * times_s / decay_s * haste)
         for band, haste in [(low, 1), (1 - low, random.uniform(0.9, 2))]
     )

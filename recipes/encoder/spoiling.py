@@ -25,7 +25,7 @@ SAMPLES = FRAMES * HOP
 # So many frames are played in the time of FRAMES, which moves formants, pitch and pace together.
 SPANS = [span for span in range(336, 481) if scipy.fft.next_fast_len(span) == span]
 SPEECH_MARGIN_FRAMES = 5
-DRY_CLARITY_DB = 30
+DRY_CLARITY_DB = 30.0
 _BINS_HZ = np.fft.rfftfreq(SAMPLES, 1 / ANALYSIS_RATE_HZ).astype(np.float32)
 
 
@@ -113,7 +113,7 @@ class Spoiler:
             sound += under_speech(self.music[random.integers(len(self.music))], 0, 25)
         if not muted and random.random() < 0.06:
             starts = random.integers(len(self.frames) - FRAMES, size=random.integers(3, 8))
-            babble = sum(self.samples[k : k + FRAMES].astype(np.float32) for k in starts)
+            babble = np.sum([self.samples[k : k + FRAMES] for k in starts], axis=0, dtype="f")
             sound += under_speech(sounds.unit(babble.ravel()), 10, 30)
         for _ in range(random.integers(1, 6) * (random.random() < 0.15)):
             knock, start = self.knocks[random.integers(len(self.knocks))], random.integers(SAMPLES)

@@ -53,7 +53,7 @@ def _tape(speakers: list[list[Take]]) -> tuple[np.ndarray, np.ndarray]:
     frames = np.split(np.concatenate(by_speaker), np.cumsum([len(t.f0_hz) for t in takes])[:-1])
     parts = [(take.samples, own) for take, own in zip(takes, frames, strict=True)]
     random = np.random.default_rng(0)
-    chosen = np.flatnonzero(random.random(len(parts)) < RESYNTHESISED_SHARE)
+    chosen = np.flatnonzero(random.random(len(parts)) < RESYNTHESISED_SHARE).tolist()
     parts += parallel_map(sung_or_whispered, [(*parts[k], k) for k in chosen])
     parts = [parts[k] for k in random.permutation(len(parts))]  # so that speakers change
     print(f"{len(speakers)} speakers, {len(phones)} phones, {len(parts)} takes", flush=True)

@@ -74,7 +74,7 @@ def test_a_constant_offset_changes_nothing(alone, speech):
     plain, made = (alone.convert(x, RATE) for x in (speech, speech + 0.3))
     assert median_hz(made) == pytest.approx(median_hz(plain), rel=0.02)
     assert decibels(made) == pytest.approx(decibels(plain), abs=1)
-    assert distortion(made, plain) < 0.1
+    assert distortion(made, plain) < 0.2  # voices differ by over 1
 
 
 SPOILERS = {

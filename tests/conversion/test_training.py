@@ -14,7 +14,7 @@ from pipeline.audio.resampling import resample
 from pipeline.features import wav2vec2, world
 from pipeline.features.pitch import SEARCHED
 from pipeline.text.pronouncing import pronounce
-from pipeline.training import thinned
+from pipeline.training.workflow import thinned
 from tests.sounds import RATE, band_decibels, decibels, distortion, noise, revoiced
 
 

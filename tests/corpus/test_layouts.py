@@ -100,12 +100,17 @@ def test_one_of_vctks_two_microphones_is_used(folder):
 
 
 SUBTITLES = {
-    "a.srt": "1\n00:00:00,500 --> 00:00:01,500\nOne <i>fine</i>\nday.\n\n2\n00:00:02,000 --> 00:00:03,000\nTom & 3\n",
-    "a.SRT": "\ufeff1\r\n0:00:00.5 --> 0:00:01.5\r\n{\\an8}JOHN: One fine day.\r\n2\r\n0:00:02 --> 0:00:09\r\nTom & 3",
-    "a.vtt": "WEBVTT\n\nNOTE a remark\n\nintro\n00:00.500 --> 00:01.500 align:start\n<v Ann>One fine day.\n\n"
+    "a.srt": "1\n00:00:00,500 --> 00:00:01,500\nOne <i>fine</i>\nday.\n\n"
+    "2\n00:00:02,000 --> 00:00:03,000\nTom & 3\n",
+    "a.SRT": "\ufeff1\r\n0:00:00.5 --> 0:00:01.5\r\n{\\an8}JOHN: One fine day.\r\n"
+    "2\r\n0:00:02 --> 0:00:09\r\nTom & 3",
+    "a.vtt": "WEBVTT\n\nNOTE a remark\n\nintro\n00:00.500 --> 00:01.500 align:start\n"
+    "<v Ann>One fine day.\n\n"
     "00:02.000 --> 00:03.000\nTom &amp; 3\n",
-    "a.en.vtt": "WEBVTT\nKind: captions\n\n00:00.500 --> 00:01.500\n \nOne<00:00.900><c> fine</c><c> day.</c>\n\n"
-    "00:01.500 --> 00:02.000\nOne fine day.\n \n\n00:02.000 --> 00:03.000\nOne fine day.\nTom<c> & 3</c>\n",
+    "a.en.vtt": "WEBVTT\nKind: captions\n\n00:00.500 --> 00:01.500\n \n"
+    "One<00:00.900><c> fine</c><c> day.</c>\n\n"
+    "00:01.500 --> 00:02.000\nOne fine day.\n \n\n"
+    "00:02.000 --> 00:03.000\nOne fine day.\nTom<c> & 3</c>\n",
 }
 
 

@@ -57,7 +57,7 @@ def plainly_decoded(path):
 
 
 def written(path, container, codec, start_s):
-    """What the file plainly holds; None unless FFmpeg can write the pair and play it back rightly."""
+    """What the file plainly holds; None unless FFmpeg can write it and play it back rightly."""
     rates = audio_encoders()[codec].audio_rates or [44_100]
     rate = min(rates, key=lambda each: abs(each - 44_100))
     for layout in ("mono", "stereo"):

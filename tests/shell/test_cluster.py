@@ -58,11 +58,10 @@ def test_a_batch_equals_the_local_one(client, small_voice, demo, tmp_path):
     speech, before = [demo / "john" / "test"], task_count(client)
     outcomes = convert_files(small_voice, speech, tmp_path / "local")
     with cluster(client.scheduler.address):
-        assert convert_files(small_voice, speech, tmp_path / "remote") == outcomes
+        remote = convert_files(small_voice, speech, tmp_path / "remote")
     assert task_count(client) > before
-    for outcome in outcomes:
-        local, remote = (tmp_path / place / outcome.name for place in ("local", "remote"))
-        assert remote.read_bytes() == local.read_bytes()
+    for ours, theirs in zip(outcomes, remote, strict=True):
+        assert theirs.path.read_bytes() == ours.path.read_bytes()
 
 
 def test_training_equals_the_local_one_though_a_worker_is_killed(client, small_pair, small_voice):

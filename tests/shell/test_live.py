@@ -86,7 +86,7 @@ def test_a_bad_voice_or_rate_is_named(hmmvc, target_only_voice):
 
 @pytest.fixture
 def pulse():
-    """A server with two null sinks, the variables that make them a program's devices, and its end."""
+    """The variables that make two null sinks a program's devices, and their server."""
     if not (shutil.which("pulseaudio") and shutil.which("pacat")):
         pytest.skip("needs pulseaudio, pulseaudio-utils and libasound2-plugins")
     if not ctypes.util.find_library("portaudio"):
@@ -117,9 +117,7 @@ def listening(start, voice, variables, *options):
     return process
 
 
-def test_speech_played_into_a_device_is_recorded_converted(
-    start, pulse, target_only_voice, speech, demo
-):
+def test_speech_played_into_a_device_is_recorded_converted(start, pulse, target_only_voice, speech):
     variables = pulse[0]
     listing = start("live", "--list-devices", variables=variables).communicate()[0]
     number = re.search(r"(\d+) pulse", listing)[1]
@@ -147,8 +145,8 @@ def test_speech_played_into_a_device_is_recorded_converted(
 
     made, voice = np.fromfile("heard.raw", "<i2") / 32_768, Voice.load(target_only_voice)
     assert abs(semitones(median_hz(made), voice.target_pitch.median_hz)) < 1.5
-    theirs = np.tile(soundfile.read(demo / "ljspeech/test/both_01.flac")[0], 2)
-    assert distortion(made, theirs) < 0.9 * distortion(np.tile(speech, 2) / 32_768, theirs)
+    heard = np.tile(speech, 2) / 32_768
+    assert distortion(made, voice.stream(RATE).process(heard)) < 0.7 * distortion(made, heard)
 
 
 def test_a_missing_device_and_one_pulled_out_each_get_a_message(start, pulse, target_only_voice):
