@@ -75,7 +75,8 @@ class Speaking:
             model.key.stage(rate_hz, live),
         )
         self._trajectory, self._loudness = Trajectory(live), Loudness(live)
-        self._refining: list[Residual | Postfiltering] = [Postfiltering(model.postfilter, live)]
+        postfilter = (live and model.live_postfilter) or model.postfilter
+        self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live)]
         if share := model.residual_share:
             self._refining.insert(0, Residual(share, model.target_pitch, rate_hz, live))
         # Live, the start of a word cannot be told from other sound in time, so nothing passes.

@@ -55,6 +55,7 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
     },
     "vocoder": {"high_band": (_C + 1, "bands"), "breathiness": (_C + 1, 1)},
 }
+SHAPES["live_postfilter"] = SHAPES["postfilter"]
 Arrays = dict[str, np.ndarray]
 
 
@@ -85,6 +86,8 @@ def pack(model: Model, origin: Origin) -> bytes:
         "vocoder": [model.high_band, model.breathiness],
         "wav2vec2": [wav2vec2 and wav2vec2.reduction],
     }
+    if model.live_postfilter:
+        parts["live_postfilter"] = _fields(model.live_postfilter)
     if isinstance(key, EncoderKey):
         parts |= {"key": [key.projection], "source_key": [key.source_projection]}
     else:
@@ -159,6 +162,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         Codebook(*part("codebook")) if "codebook.keys" in arrays else JointGmm(*part("gmm")),
         header.residual_share,
         Postfilter(*part("postfilter")),
+        Postfilter(*part("live_postfilter")) if header.phone_encoder else None,
         high_band,
         breathiness,
     )

@@ -10,6 +10,7 @@ from pipeline.features import cepstra
 
 LOOK_AHEAD = 150
 PHRASE_FRAMES = 50
+LIVE_FRAMES = 15  # shorter, or a faint start would hold the first word down
 MOST_GAIN_DB = 15  # of a frame over the input's speech, so that silence stays silent
 WHISPERING = (0.2, 0.5)  # the share of a phrase's loud sound that lacks its voice
 WHISPER_CUT_DB = ([0, 200, 600], [-22, -16, 0])  # by Hz: without a voice there is no fundamental
@@ -26,14 +27,15 @@ class Loudness:
 
     def __init__(self, live: bool) -> None:
         self.look_ahead = 0 if live else LOOK_AHEAD
-        self._mean = RunningMean[Levelled](self.look_ahead, np.array([-60, 0]), 1e-9)
+        self._frames = LIVE_FRAMES if live else PHRASE_FRAMES
+        self._mean = RunningMean[Levelled](self.look_ahead, np.array([-60, 0]), 1e-12)
 
     def __call__(self, frames: Predicted, last: bool) -> Levelled | None:
         heard, own_db = frames.source.heard, cepstra.a_weighted_db(frames.cepstra)
         matching = Levelled(frames, heard.direct_db - own_db)
         values = np.array([matching.gain_db, _devoiced(frames)]).T
-        weights = heard.speech**2 * 10 ** (np.minimum(own_db, heard.level_db + 10) / 20)
-        retention = 1 - (0.3 + 0.7 * heard.speech) / PHRASE_FRAMES
+        weights = heard.speech**2 * 10 ** (np.minimum(own_db, heard.level_db) / 10)
+        retention = 1 - (0.3 + 0.7 * heard.speech) / self._frames
         if not (ready := self._mean(matching, values, weights, retention, last)):
             return None
         (frames, matching_db), (gain_db, voiceless) = ready[0], ready[1].T

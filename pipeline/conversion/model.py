@@ -21,5 +21,6 @@ class Model:
     mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
     residual_share: float  # of the source's residual
     postfilter: Postfilter
+    live_postfilter: Postfilter | None  # for the rougher trajectory that live sound has
     high_band: Affine  # of cepstra
     breathiness: Affine  # of cepstra

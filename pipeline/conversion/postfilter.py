@@ -13,7 +13,6 @@ from pipeline.features import cepstra
 from pipeline.streaming import Backlog, Context
 
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
-LIVE = (1, 1, 1)
 REACH = 14  # frames
 SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 
@@ -32,8 +31,7 @@ class Postfiltering:
     def __init__(self, postfilter: Postfilter, live: bool) -> None:
         self._postfilter, self.look_ahead = postfilter, 0 if live else REACH
         self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
-        taps = speed_taps().T @ postfilter.scales ** np.array(LIVE if live else (1, 1, 1))[:, None]
-        self._taps = np.ascontiguousarray(minimum_phase(taps, REACH + 1) if live else taps, "f")
+        self._taps = expanding_taps(postfilter.scales, live)
         self._corrections_db = postfilter.target_levels_db - postfilter.levels_db
 
     def __call__(self, frames: Predicted, last: bool) -> Predicted | None:
@@ -45,6 +43,11 @@ class Postfiltering:
         wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
         wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)
         return frames._replace(cepstra=cepstra.amplified(restored, wanted_db - own_db))
+
+
+def expanding_taps(scales: np.ndarray, live: bool) -> np.ndarray:
+    taps = speed_taps().T @ scales
+    return np.ascontiguousarray(minimum_phase(taps, REACH + 1) if live else taps, np.float32)
 
 
 def speed_taps() -> np.ndarray:

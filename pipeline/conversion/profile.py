@@ -18,7 +18,7 @@ MEDIANS = np.arange(np.log2(48), np.log2(800), 1 / 24)
 # A frame's evidence, in nats an octave. It is slight, as a syllable's frames all say the same.
 PITCH_NATS, FURTHEST_OCTAVES = 0.4, 0.7
 # Live, at the start of a phrase, the encoder's guess says more than the pitch so far.
-REGISTER_NATS, PHRASE_START_FRAMES, PAUSE_FRAMES = 0.6, 25, 30
+REGISTER_NATS, PHRASE_START_FRAMES, PAUSE_FRAMES = 1.0, 25, 30
 CHANGE_IN_PAUSE = 0.02  # in all of a long one
 CHANGE_IN_SPEECH = 1e-7  # in each frame without voicing
 DRIFT = 2e-3  # to each neighbouring median, in each voiced frame

@@ -30,10 +30,10 @@ FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing o
 LEAST_MASK = 0.03
 # By the mask. Noise and echo blur the key, so the residual counts for more until they drown it too.
 WEIGHT = ([0, 0.02, 0.12, 0.5, 0.9], [0, 0.7, 1.5, 1.5, 1])
-LIVE = (1,)
 SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time, or the postfilter would expand its jitter
+LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
 MOST_NEPERS = 2.5
-KEY_AXES, KEY_VARIANCE, PRIOR_FRAMES = 8, 0.25, 50  # of the running regression
+KEY_AXES, KEY_VARIANCE, PRIOR_FRAMES = 8, 0.25, 30  # of the running regression
 
 
 class _Waiting(NamedTuple):
@@ -47,9 +47,9 @@ class Residual:
 
     def __init__(self, share: float, target: SpeakerPitch, rate_hz: int, live: bool) -> None:
         self._target, lag = np.log2(target.median_hz), 0 if live else LOOK_AHEAD
-        self._taps = np.outer(LIVE if live else SMOOTHING, np.ones(cepstra.COEFFICIENTS)).astype(
-            "f"
-        )
+        self._taps = np.outer(
+            LIVE_SMOOTHING if live else SMOOTHING, np.ones(cepstra.COEFFICIENTS)
+        ).astype("f")
         reach = 0 if live else len(SMOOTHING) // 2
         self._context, self._waiting = (
             Context(len(self._taps) - 1 - reach, reach, 0),

@@ -28,7 +28,7 @@ PEAK_FRAMES = 600
 WHOLE_LAG_FRAMES = 30  # later frames hardly ever change a path
 PERIODS_PER_WINDOW = 2.5
 COMPRESSION = 0.7  # of the power spectrum, so that one formant does not pass for a pitch
-REFINING_PERIODS, REFINING_HARMONICS = 3, 5
+REFINING_S, FEWEST_PERIODS, REFINING_HARMONICS = 0.05, 3, 5  # a shorter window gives jitter
 MOST_CORRECTION = 0.1
 
 
@@ -45,7 +45,7 @@ class PitchRange:
 
 WIDEST = PitchRange(40, 1000)
 SEARCHED = PitchRange(45, 700)  # for a speaker's usual pitch
-REFINING_REACH = int(REFINING_PERIODS * ANALYSIS_RATE_HZ / WIDEST.floor_hz / 2)  # samples
+REFINING_REACH = int(FEWEST_PERIODS * ANALYSIS_RATE_HZ / WIDEST.floor_hz / 2)  # samples
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,10 @@ def _refine(samples: np.ndarray, centres: np.ndarray, rough_hz: np.ndarray) -> n
         if rough_hz[frame] == 0:
             continue
         step = 2 * np.pi * rough_hz[frame] / ANALYSIS_RATE_HZ
-        half = int(REFINING_PERIODS * np.pi / step)
+        periods = max(int(REFINING_S * rough_hz[frame]), FEWEST_PERIODS)
+        half = int(periods * np.pi / step)
         spectrum, slope = np.zeros((2, REFINING_HARMONICS), np.complex128)
-        turn, sweep = np.exp(-1j * step), np.exp(1j * step / REFINING_PERIODS)
+        turn, sweep = np.exp(-1j * step), np.exp(1j * step / periods)
         carrier, hann = turn ** (-half), sweep ** (-half)
         for sample in samples[centres[frame] - half : centres[frame] + half + 1]:
             harmonic = sample * carrier
@@ -146,7 +147,7 @@ def _refine(samples: np.ndarray, centres: np.ndarray, rough_hz: np.ndarray) -> n
         excess, weight = 0.0, 1e-12
         for k in range(REFINING_HARMONICS):
             amplitude = abs(spectrum[k]) + 1e-12
-            excess += (slope[k] * np.conj(spectrum[k])).imag / amplitude / REFINING_PERIODS
+            excess += (slope[k] * np.conj(spectrum[k])).imag / amplitude / periods
             weight += (k + 1) * amplitude
         fine_hz[frame] *= 1 + min(max(excess / weight, -MOST_CORRECTION), MOST_CORRECTION)
     return fine_hz

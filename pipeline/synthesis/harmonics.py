@@ -56,7 +56,7 @@ def _play(
         state[0], state[1] = now_hz, (phase + HOP * (step + bend * (HOP - 1) / 2)) % (2 * np.pi)
 
         gain = np.float32(2 * np.sqrt(now_hz / ANALYSIS_RATE_HZ))
-        for harmonic in range(int(HIGHEST_HZ / min(first_hz, last_hz)), 0, -1):
+        for harmonic in range(min(int(HIGHEST_HZ / min(first_hz, last_hz)), len(weights)), 0, -1):
             was, now = weights[harmonic - 1], np.complex64(0)
             if now_hz and harmonic * now_hz <= HIGHEST_HZ:
                 place = harmonic * now_hz * bins_per_hz

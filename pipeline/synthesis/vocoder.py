@@ -14,6 +14,7 @@ from pipeline.synthesis.harmonics import Harmonics
 from pipeline.synthesis.records import VocoderFrames
 
 WHITENING_BINS = 7
+OWN_SHARE = 0.4  # of a band's power, from which it counts as the speaker's alone
 BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
 USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
 NOISE_FRAMES = 307  # after which the noise repeats
@@ -61,7 +62,7 @@ class Vocoder:
         spectra = short_time_spectra(self._heard, ANALYSIS_RATE_HZ, frames.origins, centred=True)
         own = cepstra.from_power(_smoothed(np.abs(spectra) ** 2))
         strength = frames.strength[:, None]
-        foreign = strength * (1 - frames.mask) @ _MASK_SHAPES
+        foreign = strength * np.maximum(1 - frames.mask / OWN_SHARE, 0) @ _MASK_SHAPES
         flat = spectra * _filter(-own) * np.sqrt(np.abs(1 - foreign)) + noise * np.sqrt(foreign)
         return flat * _filter(own + strength * (frames.cepstra - own))
 

@@ -5,12 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.conversion.filtering import filtered
-from pipeline.conversion.postfilter import REACH, Postfilter, speed_taps, with_emphasis
+from pipeline.conversion.postfilter import (
+    REACH,
+    Postfilter,
+    expanding_taps,
+    speed_taps,
+    with_emphasis,
+)
 from pipeline.features import cepstra
 
 MOST_EXPANSION = 10
 # How fully each speed is restored. Expanding slow movement makes a voice less like its target.
-COMPLETENESS = (1.1, 1.1, 0.3)
+COMPLETENESS = (1.1, 1.05, 0.15)
+LIVE_COMPLETENESS = (0.8, 1.35, 0.7)  # without later frames, fast movement comes out of step
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
@@ -24,11 +31,15 @@ class Trial(NamedTuple):
     voiced: np.ndarray  # and audible
 
 
-def fit_postfilter(trial: Trial) -> Postfilter:
+def fit_postfilter(trial: Trial, live: bool = False) -> Postfilter:
     ours, theirs, voiced = by_speed(trial.predicted), by_speed(trial.true), trial.voiced
     ratios = theirs[:, voiced].std(axis=1) / (ours[:, voiced].std(axis=1) + 1e-6)
-    scales = np.minimum(ratios, MOST_EXPANSION) ** np.array(COMPLETENESS, np.float32)[:, None]
-    expanded = np.einsum("stc,sc->tc", ours, scales)
+    scales = (
+        np.minimum(ratios, MOST_EXPANSION)
+        ** np.array(LIVE_COMPLETENESS if live else COMPLETENESS, "f")[:, None]
+    )
+    window = np.pad(trial.predicted, ((REACH, 0 if live else REACH), (0, 0)), "edge")
+    expanded = filtered(window, expanding_taps(scales, live))
     offsets = _colour(trial.true[voiced]) - _colour(expanded[voiced])
     levels_db = with_emphasis(cepstra.level_db(expanded + offsets), trial.level_db)
     both = levels_db[trial.audible], cepstra.level_db(trial.true[trial.audible])

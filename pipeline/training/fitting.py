@@ -28,7 +28,7 @@ from pipeline.training.speaker_frames import SpeakerFrames
 FEWEST_MEMBERS = 4  # of an entry, so that no frame of the target can be read back
 FRAMES_PER_SEED, MOST_ENTRIES, ROUNDS = 4, 12_000, 2
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-USUAL_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.3, 0.2, 0.4
+USUAL_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.26, 0.18, 0.4
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 FEWEST_HIGH_BAND_FRAMES = 1_500
@@ -69,9 +69,13 @@ def fit_model(
 
     stretches = _stretches(np.flatnonzero(usable))
     jobs = [(keys[frames], entries[frames]) for frames in stretches]
-    predicted = np.concatenate(parallel_map(partial(_predict_unseen, mapping), jobs))
+    trajectories = zip(*parallel_map(partial(_predict_unseen, mapping), jobs), strict=True)
     known = envelopes, target.speech.level_db, target.audible, target.voiced
-    trial = Trial(predicted, *(each[np.concatenate(stretches)] for each in known))
+    truth = [each[np.concatenate(stretches)] for each in known]
+    postfilter, live_postfilter = (
+        fit_postfilter(Trial(np.concatenate(parts), *truth), live)
+        for parts, live in zip(trajectories, (False, True), strict=True)
+    )
     breathiness_db = np.concatenate([each.breathiness_db for each in timbres])
     measured = np.isfinite(breathiness_db)
     model = Model(
@@ -81,7 +85,8 @@ def fit_model(
         EncoderKey(projection, refined),
         mapping,
         _residual_share(source, target, settings),
-        fit_postfilter(trial),
+        postfilter,
+        live_postfilter,
         _fit_high_band(envelopes[usable], high_band[usable]),
         regression(envelopes[measured], breathiness_db[measured, None]),
     )
@@ -129,12 +134,18 @@ def _stretches(frames: np.ndarray) -> list[np.ndarray]:
     return [frames[start : start + TRIAL_FRAMES] for start in starts]
 
 
-def _predict_unseen(mapping: Codebook | JointGmm, job: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    """A stretch of the target, by a codebook without the entries that its own frames are in."""
+def _predict_unseen(
+    mapping: Codebook | JointGmm, job: tuple[np.ndarray, np.ndarray]
+) -> list[np.ndarray]:
+    """A stretch of the target, for files and live, without the entries that hold its frames."""
     keys, entries = job
     if isinstance(mapping, Codebook):
         mapping = Codebook(*(np.delete(x, entries, axis=0) for x in (mapping.keys, mapping.values)))
-    return trajectory.generate(np.pad(mapping(keys), ((trajectory.REACH,) * 2, (0, 0)), "edge"))
+    values, reach = mapping(keys), trajectory.REACH
+    return [
+        trajectory.generate(np.pad(values, ((reach, ahead), (0, 0)), "edge"), ahead)
+        for ahead in (reach, 0)
+    ]
 
 
 def _fit_high_band(envelopes: np.ndarray, high_band: np.ndarray) -> Affine:

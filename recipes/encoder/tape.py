@@ -17,7 +17,7 @@ from recipes.encoder.labelling import label_corpus
 from recipes.encoder.manners import sung_or_whispered
 from recipes.encoder.records import CEPSTRA, FRAME, UNKNOWN, Take
 
-FEWEST_OCCURRENCES = 100  # of a phone that the encoder learns
+RAREST_SHARE = 2e-4  # of all that are said, for a phone that the encoder learns
 PRIOR_FRAMES = 1_000  # the pull of a speaker's normalisation towards doing nothing
 RESYNTHESISED_SHARE = 0.06
 SCALE = 1_000  # of the 16-bit samples: speech peaks up to 30 dB over its level
@@ -47,7 +47,9 @@ def _labelled(corpus: Path, work: Path) -> list[list[Take]]:
 def _tape(speakers: list[list[Take]]) -> tuple[np.ndarray, np.ndarray]:
     takes = [take for own in speakers for take in own]
     counts = Counter(phone for take in takes for phone in take.alignment.phones)
-    phones = sorted({PAUSE} | {p for p, count in counts.items() if count >= FEWEST_OCCURRENCES})
+    phones = sorted(
+        {PAUSE} | {p for p, count in counts.items() if count >= RAREST_SHARE * counts.total()}
+    )
     by_speaker = [np.concatenate([_frames(take, phones) for take in own]) for own in speakers]
     make_canonical(by_speaker, STATES_PER_PHONE * len(phones))
     frames = np.split(np.concatenate(by_speaker), np.cumsum([len(t.f0_hz) for t in takes])[:-1])

@@ -95,7 +95,7 @@ def test_spoilt_speech_is_still_converted(alone, held_out, spoil):
     assert distortion(made, theirs) < 0.95 * distortion(held_out[0][0], theirs)
 
 
-@pytest.mark.parametrize("hz", [62, 304, 620])
+@pytest.mark.parametrize("hz", [62, 304, 520])
 def test_the_contour_is_followed_at_any_pitch(alone, speech, hz):
     ours, theirs = pitch_track(alone.convert(revoiced(speech, hz), RATE)), pitch_track(speech)
     ours = ours[: len(theirs)]

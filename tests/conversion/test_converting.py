@@ -113,7 +113,7 @@ def test_other_sound_gains_no_voicing_and_no_level(voice, speech, make, after_sp
     made = voice.convert(np.concatenate([lead, sound]), RATE)[len(lead) :]
     assert len(pitch_hz(made)) <= len(pitch_hz(sound)) + 0.03 * len(levels_db(sound))
     assert decibels(made) < decibels(sound) + 6
-    assert after_speech or decibels(made) > decibels(sound) - 6
+    assert after_speech or decibels(made) > decibels(sound) - 10  # a breath may pass for a whisper
 
 
 @pytest.mark.parametrize("rate", [RATE, 44_100])

@@ -24,7 +24,8 @@ def test_the_format_keeps_its_arrays(small_voice):
     names = """
         key.projection source_key.projection codebook.keys codebook.values postfilter.scales
         postfilter.offsets postfilter.levels_db postfilter.target_levels_db vocoder.high_band
-        vocoder.breathiness
+        vocoder.breathiness live_postfilter.scales live_postfilter.offsets
+        live_postfilter.levels_db live_postfilter.target_levels_db
     """
     assert set(archive.unpack(small_voice, KIND, 2)[1]) == set(names.split())
 

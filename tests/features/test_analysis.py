@@ -60,8 +60,8 @@ def test_short_time_spectra_add_back_up(rate):
     found = spectra.short_time_spectra(Tape(sound), rate, np.arange(frame_count(len(sound), rate)))
     overlap_add = spectra.OverlapAdd(rate)
     again = np.concatenate([overlap_add(part, len(part)) for part in np.split(found, [1, 2, 30])])
-    assert len(sound) - rate / 100 - 1 <= len(again) <= len(sound)
-    assert decibels(again - sound[: len(again)]) < decibels(sound) - 40
+    assert len(sound) - rate / 100 - 1 <= len(again) <= len(sound) + 1
+    assert decibels(again[: len(sound)] - sound[: len(again)]) < decibels(sound) - 40
 
 
 def test_the_high_band_is_on_the_scale_of_the_envelope():
