@@ -15,7 +15,7 @@ SECTIONS = {
     for section in (
         *(peers.sprocket, peers.pocketsphinx, peers.hmmlearn),
         *(timings.startup, timings.interfaces, timings.inputs, timings.live),
-        *(timings.scale, timings.large, timings.long),
+        *(timings.scale, timings.large, timings.video, timings.long),
     )
 }
 

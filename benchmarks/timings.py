@@ -104,6 +104,17 @@ def large(bench: Bench) -> None:
     _use(bench, "large", bench.reference_voice(), whole, *halves, bench.large_language)
 
 
+def video(bench: Bench) -> None:
+    """A 10-minute MP4 with no ffmpeg on PATH, and how far its sentences move."""
+    # In a process of its own, since a child inherits its parent's peak of memory.
+    script, folder = [sys.executable, "-m", "benchmarks.video", bench.clip()], bench.new_folder()
+    subprocess.run([*script, folder / "film.mp4"], cwd=ROOT, check=True)
+    heading("A video of 10 min")
+    paths = bench.reference_voice(), folder / "film.mp4", "-o", folder / "new.mp4"
+    cost = bench.run(HMMVC, "convert", *paths, PATH="")
+    row("convert", cost, subprocess.check_output([*script, paths[-1]], cwd=ROOT, text=True).strip())
+
+
 def long(bench: Bench) -> None:
     """Converting one 60-minute file, and aligning it against one transcript."""
     voice = bench.reference_voice()

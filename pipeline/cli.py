@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import gc
 import io
 import os
 import signal
@@ -12,6 +13,7 @@ import click
 
 from pipeline import __version__, parallel
 from pipeline.audio.formats import FORMATS
+from pipeline.commands.progress import ProgressBars
 from pipeline.config import Controls, Reading, Settings, changed, load_settings
 from pipeline.errors import InputError
 from pipeline.outputs import DISK_FULL, remove_unfinished
@@ -270,12 +272,13 @@ def _controls(options: dict[str, Any]) -> Controls:
 def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")  # spares starting threads that we would only park
+    gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # IPA on any console, and in order with stderr
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     for interrupt in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interrupt, lambda number, _: _stop("\nInterrupted.", 128 + number))
     try:
-        with parallel.progress_bars(sys.stderr.isatty()):
+        with parallel.reporting(ProgressBars() if sys.stderr.isatty() else None):
             hmmvc()
     except InputError as error:
         _stop(f"Error: {error}", 1)
@@ -283,6 +286,8 @@ def main() -> None:
         _stop(f"Error: {_describe(error)}", 1)
     except MemoryError:
         _stop("Error: out of memory. Close other programs, or use less speech.", 1)
+    finally:
+        gc.freeze()  # spares a last collection, of memory that is about to be given back
 
 
 def _describe(error: OSError) -> str:

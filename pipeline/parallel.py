@@ -6,7 +6,7 @@ import itertools
 import operator
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -18,20 +18,21 @@ from pipeline.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # a step's name, how much of it is done, and its total
 
 CORES_VARIABLE = "LOKY_MAX_CPU_COUNT"  # joblib's, which scikit-learn obeys too
 _CONNECTION_TIMEOUT_S = 10
 _BATCHES_PER_CLUSTER_CORE = 4  # each batch carries its own copy of the function's data
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
-_show_progress = ContextVar("show_progress", default=False)
+_progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
 _inside_job = ContextVar("inside_job", default=False)
 
 
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> list[Result]:
-    """Apply a pure, picklable function to each item, in order. A label asks for a progress bar.
+    """Apply a pure, picklable function to each item, in order. A label asks for progress reports.
 
     A map inside another's job runs in that job's thread, since the cores are taken.
     """
@@ -40,8 +41,11 @@ def parallel_map(
     with one_blas_thread():
         if len(items) < 2:
             return [function(item) for item in items]
-        results = _dispatch([functools.partial(_run_job, function, item) for item in items])
-        return list(with_progress(results, label, len(items)))
+        jobs: list[Callable[[], Result]] = [
+            functools.partial(_run_job, function, item) for item in items
+        ]
+        with contextlib.closing(_dispatch(jobs)) as results:
+            return list(with_progress(results, label, len(items)))
 
 
 def one_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -59,18 +63,20 @@ def one_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iter
         yield pending.result()
 
 
-def with_progress(items: Iterable[Item], label: str | None, total: int) -> Iterable[Item]:
-    """The same items, counted on a progress bar where `progress_bars` is in force."""
-    if label is None or not _show_progress.get():
-        return items
-    from tqdm import tqdm
+def with_progress(items: Iterable[Item], label: str | None, total: int) -> Iterator[Item]:
+    """The same items, each counted to the callback that `reporting` has put in force."""
+    report = _progress.get() if label else None
+    if label and report:
+        report(label, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        if label and report:
+            report(label, done, total)
 
-    layout = "{desc:<24} {bar:30} {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
-    return tqdm(items, label, total, leave=False, bar_format=layout)
 
-
-def progress_bars(shown: bool = True) -> contextlib.AbstractContextManager[None]:
-    return _setting(_show_progress, shown)
+def reporting(progress: Progress | None) -> contextlib.AbstractContextManager[None]:
+    """Tell `progress` of the block's work. It cancels the work by raising."""
+    return _setting(_progress, progress)
 
 
 def one_blas_thread() -> contextlib.AbstractContextManager[Any]:
@@ -129,7 +135,7 @@ def _check_workers(client: Any) -> None:
         raise InputError(f"Install hmmvc {__version__} on these workers: {', '.join(unfit)}")
 
 
-def _dispatch(jobs: list[Callable[[], Result]]) -> Iterator[Result]:
+def _dispatch(jobs: list[Callable[[], Result]]) -> Generator[Result, None, None]:
     if (client := _client.get()) is None:
         pool = ThreadPoolExecutor(core_count())
         try:

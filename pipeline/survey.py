@@ -16,7 +16,7 @@ from pipeline.phones.recording import snr_db
 
 FEWEST_SPEECH_S = 15  # pauses not counted
 FEWEST_VOICED_FRAMES = 200
-SAMPLE_S, EXCERPT_S = 120, 4
+WHOLE_S, SAMPLE_S, EXCERPT_S = 90, 75, 3  # a corpus is heard whole up to the first
 NOISY_BELOW_DB = 28
 REVERBERANT_BELOW_DB = 17
 STRETCH_FRAMES, FEWEST_STRETCH_FRAMES = 1_000, 40  # that are given one pitch; the second, voiced
@@ -79,7 +79,7 @@ def sample_survey(corpus: Corpus) -> Survey:
         features = extract_features(replace(corpus, utterances=tuple(sample)))
         return survey(sample, speech, features, sum(each.duration_s for each in sample) / total_s)
 
-    if total_s <= SAMPLE_S:
+    if total_s <= WHOLE_S:
         return of(corpus.utterances)
     every = [cut(each, 0, EXCERPT_S) for each in excerpts(corpus, total_s + 1)]
     found = of(every[:: math.ceil(len(every) * EXCERPT_S / SAMPLE_S)])

@@ -27,9 +27,8 @@ def run(
     earlier = f"; {kept} already done" if kept else ""
     print(f"Converted {converted} of {len(outcomes)} ({seconds:.1f} s){earlier}.")
     passed = sorted((each for each in outcomes if each.passed_s), key=lambda each: -each.passed_s)
-    if passed:
+    if (total_s := sum(each.passed_s for each in passed)) >= 0.1:
         most = f", most of them in {passed[0].path.name}" if len(outcomes) > 1 else ""
-        total_s = sum(each.passed_s for each in passed)
         print(f"{total_s:.1f} s held no speech and passed unconverted{most}.")
     for outcome in outcomes:
         if outcome.left_out:

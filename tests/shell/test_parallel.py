@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import threadpoolctl
 
+from pipeline.commands.progress import ProgressBars
 from pipeline.errors import InputError
-from pipeline.parallel import core_count, one_ahead, parallel_map, progress_bars
+from pipeline.parallel import core_count, one_ahead, parallel_map, reporting
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 100])
@@ -64,9 +65,24 @@ def test_blas_has_one_thread_for_the_map_alone():
         assert blas_threads() == {2}
 
 
+def test_the_progress_callback_counts_the_work_and_can_cancel_it():
+    reports, started, gate = [], [], threading.Event()
+
+    def cancel_at_two(*report):
+        reports.append(report)
+        if report[1] == 2:
+            threading.Timer(0.2, gate.set).start()
+            raise InterruptedError
+
+    with reporting(cancel_at_two), pytest.raises(InterruptedError):
+        parallel_map(lambda k: started.append(k) or k < 2 or gate.wait(), range(999), "Counting")
+    assert reports == [("Counting", done, 999) for done in range(3)]
+    assert len(started) < 999
+
+
 def test_progress_is_shown_only_on_request(capsys):
     parallel_map(abs, range(3), "Counting")
     assert not capsys.readouterr().err
-    with progress_bars():
+    with reporting(ProgressBars()):
         parallel_map(abs, range(3), "Counting")
     assert "Counting" in capsys.readouterr().err
