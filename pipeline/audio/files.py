@@ -1,5 +1,6 @@
 """Audio files, known by their content and read block by block."""
 
+import atexit
 import contextlib
 import dataclasses
 import threading
@@ -133,6 +134,7 @@ class _Cursor:
 # where it stopped, or the sentences of one long film would take quadratic time.
 _parked: list[tuple[str, _Cursor]] = []
 _parking = threading.Lock()
+atexit.register(_parked.clear)  # they cannot close once the interpreter is half gone
 
 
 def _cursor_at(recording: Recording) -> _Cursor:

@@ -26,6 +26,14 @@ class AudioIndex:
                 self._holders.update(file.parents)
         self._folder_names = {fold(folder.name) for folder in self._holders}
 
+    def at(self, path: Path) -> list[Path]:
+        """The recording that a path leads to, however it is spelt."""
+        return [
+            file
+            for file in self._by_stem.get(fold(path.stem), ())
+            if file.resolve() == path.resolve()
+        ][:1]
+
     def knows(self, name: str) -> bool:
         return bool(self._namesakes(self._parts(name)[1]))
 

@@ -43,7 +43,7 @@ def read_kaldi(folder: Path, index: AudioIndex, encoding: str) -> KaldiData:
                 f"{folder / 'wav.scp'}: '{name}' is a command, and hmmvc runs none; "
                 "put the audio file's path in its place"
             )
-        found = [file] if (file := _located(value, origin)) and paths else index.find(value, origin)
+        found = index.at(file) if (file := _located(value, origin)) else index.find(value, origin)
         return found[0] if len(found) == 1 else None
 
     spans: dict[tuple[Path, str | None], list[Interval]] = {}

@@ -138,7 +138,7 @@ def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: 
 def _choose_subtitles(
     recording: Path, cues: dict[str | None, Marks], texts: Texts, reading: Reading
 ) -> None:
-    """Other timed text comes first. Of several subtitles, those in the corpus's language do."""
+    """A TextGrid comes first. Of several subtitles, those in the corpus's language do."""
 
     def rank(marks: dict[str | None, Marks]) -> int:
         origin = next(iter(marks.values())).origin

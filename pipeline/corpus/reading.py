@@ -11,6 +11,7 @@ from pipeline.audio.files import cut, open_recording, read_channels
 from pipeline.audio.records import UnusableAudio
 from pipeline.config import Reading
 from pipeline.corpus.discovery import list_files, name_audio, normalised, recordings_among
+from pipeline.corpus.index import AudioIndex
 from pipeline.corpus.kaldi import listed_audio
 from pipeline.corpus.layouts import Texts, find_texts
 from pipeline.corpus.locales import language_code
@@ -70,9 +71,12 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
 
 
 def list_audio(root: Path, files: list[Path], reading: Reading) -> list[Path]:
-    return list(
-        dict.fromkeys(recordings_among(root, files) + listed_audio(files, reading.encoding))
-    )
+    """The recordings in the corpus, and those that its lists name elsewhere."""
+    own, listed = recordings_among(root, files), listed_audio(files, reading.encoding)
+    if not listed:
+        return own
+    index = AudioIndex(own)
+    return own + list(dict.fromkeys(normalised(file) for file in listed if not index.at(file)))
 
 
 def open_utterance(path: Path, name: str, channel: int | None = None) -> Utterance:

@@ -37,7 +37,7 @@ def test_kaldis_lists_give_each_file_its_text_and_speaker(folder):
         folder.audio(f"audio/{name}.wav")
     folder.file(
         "data/train/wav.scp",
-        f"a audio/b.wav\nb {folder.path}/audio/a.wav\nc\taudio/c.wav\nd gone.wav\n",
+        f"a ../../audio/b.wav\nb {folder.path}/audio/a.wav\nc\taudio/c.wav\nd gone.wav\n",
     )
     folder.file("data/train/text", "a said in b\nb said in a\nc another voice\n")
     folder.file("data/train/utt2spk", "a ann\nb ann\n\nc bob\nd ann\n")

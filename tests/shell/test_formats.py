@@ -121,3 +121,12 @@ def test_a_channel_can_be_chosen(convert, clip):
     convert("a.wav", "-o", "plain.wav")
     convert("two.wav", "-o", "second.wav", "--channel", "2")
     np.testing.assert_array_equal(heard("second.wav"), heard("plain.wav"))
+
+
+def test_a_film_with_subtitles_is_a_corpus_and_the_command_ends_cleanly(start, clip):
+    speech = soundfile.read(clip("a.wav", seconds=3), dtype="float32")[0]
+    write_media("film.mp4", {0: speech}, picture_s=3)
+    Path("film.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nThe kettle\n")
+    printed, errors = start("check", "film.mp4").communicate()
+    assert "from timed .srt files" in printed
+    assert not errors
