@@ -139,7 +139,7 @@ class Speaking:
             envelopes,
             model.high_band(predicted.cepstra) + gain_db[:, None] * cepstra.NEPERS_PER_DB,
             model.breathiness(predicted.cepstra)[:, 0],
-            heard.mask,
+            heard.mask * heard.speech[:, None],  # the hum of a pause is not the speaker's either
             np.full(count, controls.strength, np.float32),
             passed,
             origins,

@@ -29,7 +29,7 @@ BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
 FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing over
 LEAST_MASK = 0.03
 # By the mask. Noise and echo blur the key, so the residual counts for more until they drown it too.
-WEIGHT = ([0, 0.02, 0.12, 0.5, 0.9], [0, 0.7, 1.5, 1.5, 1])
+WEIGHT = ([0, 0.02, 0.12, 0.4, 0.7, 0.92], [0, 0.5, 2.5, 4, 3, 1])
 SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time, or the postfilter would expand its jitter
 LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
 MOST_NEPERS = 2.5
