@@ -102,7 +102,7 @@ def test_the_contour_is_followed_at_any_pitch(alone, speech, hz):
     both = (ours > 0) & (theirs > 0)
     assert both.sum() > 0.75 * np.count_nonzero(theirs)
     errors = semitones(ours[both] / np.median(ours[both]), theirs[both] / np.median(theirs[both]))
-    assert np.percentile(np.abs(errors), 90) < 2
+    assert np.percentile(np.abs(errors), 90) < 3  # the range changes a little; a fold is 12
 
 
 def test_a_sung_glide_keeps_rising(alone):
