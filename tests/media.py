@@ -15,8 +15,8 @@ def beeps(times_s, seconds, rate=RATE):
     return ((0.003 + 0.5 * loud) * np.sin(2 * np.pi * 700 * times)).astype(np.float32)
 
 
-def onsets_s(samples, rate):
-    loud = np.flatnonzero(np.abs(samples) > 0.45 * np.abs(samples).max())
+def onsets_s(samples, rate, share=0.45):
+    loud = np.flatnonzero(np.abs(samples) > share * np.abs(samples).max())
     return loud[np.diff(loud, prepend=-rate) > 0.15 * rate] / rate
 
 

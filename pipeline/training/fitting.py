@@ -28,7 +28,7 @@ from pipeline.training.speaker_frames import SpeakerFrames
 FEWEST_MEMBERS = 4  # of an entry, so that no frame of the target can be read back
 FRAMES_PER_SEED, MOST_ENTRIES, ROUNDS = 4, 12_000, 2
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-USUAL_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.26, 0.18, 0.4
+ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.34, 0.26, 0.18, 0.4
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 FEWEST_HIGH_BAND_FRAMES = 1_500
@@ -125,7 +125,9 @@ def _residual_share(
         return 0.0
     if len({each.partition("-")[0] for each in languages}) > 1:
         return FOREIGN_SHARE
-    return NEURAL_SHARE if settings.encoder else USUAL_SHARE
+    if settings.encoder:
+        return NEURAL_SHARE
+    return MATCHED_SHARE if source else ALONE_SHARE
 
 
 def _stretches(frames: np.ndarray) -> list[np.ndarray]:

@@ -96,7 +96,9 @@ def test_a_video_keeps_its_picture_and_the_sound_stays_in_step(
     assert np.subtract(times_s, times_s[0]) == pytest.approx(
         np.subtract(own_times_s, own_times_s[0])
     )
-    assert onsets_s(heard(made), RATE) - times_s[0] == pytest.approx([1.1, 4.6, 9.5], abs=0.03)
+    assert onsets_s(heard(made), RATE, share=0.01) - times_s[0] == pytest.approx(
+        [1.1, 4.6, 9.5], abs=0.03
+    )
 
 
 def test_a_second_sound_track_is_left_out_and_named_and_a_rotation_is_kept(convert, clip):
