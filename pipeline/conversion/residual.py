@@ -28,8 +28,9 @@ RISE_HZ = (250, 750)
 BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
 FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing over
 LEAST_MASK = 0.03
-# By the mask. Noise and echo blur the key, so the residual counts for more until they drown it too.
-WEIGHT = ([0, 0.02, 0.12, 0.4, 0.7, 0.92], [0, 0.5, 2.5, 4, 3, 1])
+# The share by the mask, up to the voice's own in clean speech. Noise and echo blur the key, so the
+# residual counts for more, until they drown it too.
+MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.13, 0.65, 1.04, 0.78)
 SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time, or the postfilter would expand its jitter
 LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
 MOST_NEPERS = 2.5
@@ -65,7 +66,8 @@ class Residual:
         rise *= np.interp(self._points_hz / self._top_hz, (0.85, 1), (1, 0))
         lifter = np.interp(np.arange(cepstra.COEFFICIENTS), *BY_COEFFICIENT)
         self._analysis, self._to_points = from_points[:, :COEFFICIENTS], to_points[:COEFFICIENTS]
-        self._synthesis = (share * rise[:, None] * from_points * lifter).astype(np.float32)
+        self._synthesis = (rise[:, None] * from_points * lifter).astype(np.float32)
+        self._shares = (*MASKED_SHARES, share)
         self._mask_shapes = mask_shapes(self._points_hz)
 
     def __call__(self, frames: Predicted, last: bool) -> Predicted | None:
@@ -86,7 +88,9 @@ class Residual:
         moments = moments.reshape(len(moments), 1 + KEY_AXES, -1)
         leverage = np.linalg.solve(moments[:, :, : 1 + KEY_AXES], regressors[:, :, None])
         unusual = residual - (leverage.mT @ moments[:, :, 1 + KEY_AXES :])[:, 0]
-        weight = np.interp(frames.source.heard.mask, *WEIGHT) * _presence(frames)[:, None]
+        weight = (
+            np.interp(frames.source.heard.mask, MASKS, self._shares) * _presence(frames)[:, None]
+        )
         added = (unusual @ self._to_points).clip(-MOST_NEPERS, MOST_NEPERS) * (
             weight @ self._mask_shapes
         )
