@@ -13,6 +13,7 @@ from pipeline.synthesis.vocoder import Vocoder
 CROSSOVER_HZ = (7_400, 8_100)  # where resampling fades the low band out
 SEAM_HZ = np.array([5_000, 7_200])  # the top of the low band, whose gain carries on above it
 MOST_HIGH_BAND_GAIN = 3.0  # nepers
+MOST_FRAMES = 200  # at once: at high rates, their spectra are large
 LIVE_ATTACK_S, ATTACK_S = 0.0015, 0.01  # of the limiter
 _SEAM = slice(*np.searchsorted(cepstra.BINS_HZ, SEAM_HZ))
 
@@ -40,6 +41,13 @@ class Renderer:
 
     def __call__(self, frames: VocoderFrames, last: bool) -> np.ndarray:
         """On the last call, the samples run on past the end."""
+        if (count := len(frames.origins)) <= MOST_FRAMES:
+            return self._render(frames, last)
+        parts = [slice(start, start + MOST_FRAMES) for start in range(0, count, MOST_FRAMES)]
+        made = [self._render(selected(frames, part), last and part is parts[-1]) for part in parts]
+        return np.concatenate(made)
+
+    def _render(self, frames: VocoderFrames, last: bool) -> np.ndarray:
         if last:  # so that they reach past the last frame's centre
             frames = joined(frames, selected(frames, slice(-1, None)))
             frames.origins[-1] += 1
