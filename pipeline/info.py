@@ -35,6 +35,7 @@ def _voice(path: Path) -> Facts:
     from pipeline.conversion.codebook import Codebook
     from pipeline.conversion.keys import EncoderKey
     from pipeline.features.phone_encoder import weights
+    from pipeline.features.pitch import rounded_hz
     from pipeline.voice import Voice
 
     voice = Voice.load(path)
@@ -48,9 +49,7 @@ def _voice(path: Path) -> Facts:
         and {
             "recordings_s": seconds,
             "language": reading.language if reading else None,
-            "pitch_hz": {
-                n: round(getattr(pitch, f"{n}_hz")) for n in ("floor", "median", "ceiling")
-            },
+            "pitch_hz": rounded_hz(pitch),
         }
         for who, (pitch, seconds, reading) in sides.items()
     }

@@ -43,16 +43,16 @@ class Trajectory:
 
 def generate(window: np.ndarray, look_ahead: int = REACH) -> np.ndarray:
     """The cepstra, from values that begin REACH frames earlier and end `look_ahead` later."""
-    parts = filtered(window, _taps(look_ahead, STEP_WEIGHT))
+    parts = filtered(window, _taps(look_ahead))
     return parts[:, :COEFFICIENTS] + parts[:, COEFFICIENTS:-2]
 
 
 @cache
-def _taps(look_ahead: int, step_weight: float) -> np.ndarray:
+def _taps(look_ahead: int) -> np.ndarray:
     """One row of the least-squares solution over a window, for each column of the values."""
     frames = np.eye(REACH + 1 + look_ahead)
     differences, midpoints = frames[1:] - frames[:-1], (frames[1:] + frames[:-1]) / 2
-    by_position = np.linalg.inv(frames + step_weight * differences.T @ differences)[REACH]
-    by_slope = step_weight * by_position @ differences.T @ midpoints
+    by_position = np.linalg.inv(frames + STEP_WEIGHT * differences.T @ differences)[REACH]
+    by_slope = STEP_WEIGHT * by_position @ differences.T @ midpoints
     columns = np.repeat([by_position, by_slope, 0 * by_slope], [COEFFICIENTS, COEFFICIENTS, 2], 0)
     return np.ascontiguousarray(columns.T, np.float32)

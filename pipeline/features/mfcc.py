@@ -24,9 +24,6 @@ def corners_hz(bands: int = BANDS) -> np.ndarray:
     return 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7400 / 700), bands + 2))
 
 
-CENTRES_HZ = corners_hz()[1:-1]
-
-
 def power_spectra(samples: np.ndarray) -> np.ndarray:
     """(frames, bins) from samples at the analysis rate. A row sums to the frame's mean square."""
     padded = np.pad(samples.astype(np.float32, copy=False), WINDOW // 2)

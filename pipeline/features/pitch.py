@@ -61,6 +61,11 @@ class SpeakerPitch(PitchRange):
         return cls(round(floor_hz, 0), round(ceiling_hz, 0), median, float(np.log2(high / low)))
 
 
+def rounded_hz(pitch: SpeakerPitch) -> dict[str, int]:
+    """As users are shown it."""
+    return {name: round(getattr(pitch, f"{name}_hz")) for name in ("floor", "median", "ceiling")}
+
+
 class Periodicity:
     """The autocorrelation about a frame at the period of each of some pitches."""
 

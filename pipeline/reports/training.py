@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pipeline.clock import ANALYSIS_RATE_HZ
-from pipeline.features.pitch import SpeakerPitch
+from pipeline.features.pitch import rounded_hz
 from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
@@ -55,7 +55,12 @@ class TrainingReport:
         )
         self._sides = [
             Side(
-                who, speaker, summarise(speaker), _pitch_hz(pitch), training.surveys[who], own_units
+                who,
+                speaker,
+                summarise(speaker),
+                rounded_hz(pitch),
+                training.surveys[who],
+                own_units,
             )
             for who, speaker, pitch, own_units in (
                 ("source", training.source, voice.source_pitch, units[0]),
@@ -91,10 +96,6 @@ class TrainingReport:
     def text(self) -> str:
         lines = [s.who.capitalize() + "  " + "\n        ".join(s.lines()) for s in self._sides]
         return advice.console_text([*lines, f"Route   {self._route}"], self._verdict)
-
-
-def _pitch_hz(pitch: SpeakerPitch) -> dict[str, int]:
-    return {name: round(getattr(pitch, f"{name}_hz")) for name in ("floor", "median", "ceiling")}
 
 
 def _matching(matching: Matching) -> dict[str, object]:
