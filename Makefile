@@ -1,5 +1,6 @@
 define USAGE
 make demo                       train on data/demo, convert and report
+make studio                     [DIR=dir]   the whole job, in a browser
 make train TRG=dir [SRC=dir]    [MODEL=file] [CONFIG=preset] [SRC_LANGUAGE=ru] [TRG_LANGUAGE=de]
 make convert IN=path            [MODEL=file] [OUT=dir or file] [FORMAT=mp3]
 make live                       [MODEL=file] [INPUT=device] [OUTPUT=device]
@@ -7,6 +8,8 @@ make evaluate SRC=dir TRG=dir   [MODEL=file] [OUT=dir] [SRC_LANGUAGE=ru] [TRG_LA
 make align CORPUS=dir OUT=dir   [MODEL=file] [LANGUAGE=ru]
 make info                       [MODEL=file]
 make check CORPUS=dir           [LANGUAGE=ru]
+make export SRC=dir TRG=dir OUT=dir         [CONFIG=preset]
+make experiment                 [SRC=dir TRG=dir] [OUT=dir]
 make encoder CORPORA="dir ..."  [SOUNDS=dir] [OUT=dir]
 make test | lint | quality | bench | clean
 
@@ -20,7 +23,7 @@ BIN := $(VENV)/bin
 HMMVC := $(BIN)/hmmvc
 
 # Paths reach the recipes through the environment, unexpanded, so any character is safe in them.
-ARGUMENTS := SRC TRG IN OUT FORMAT INPUT OUTPUT SOUNDS CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
+ARGUMENTS := DIR SRC TRG IN OUT FORMAT INPUT OUTPUT SOUNDS CORPUS MODEL CONFIG SCHEDULER LANGUAGE SRC_LANGUAGE TRG_LANGUAGE
 $(foreach name,$(ARGUMENTS),$(eval export ARG_$(name) := $$(value $(name))))
 ifneq ($(origin LANGUAGE),command line)  # in the environment it is the locale's
 ARG_LANGUAGE :=
@@ -41,7 +44,8 @@ FIND_VOICE = voice=$${ARG_MODEL:-$$(ls -t voices/*.voice 2>/dev/null | head -n 1
 INSTALLED := $(VENV)/installed $(if $(findstring neural,$(ARG_CONFIG)),$(VENV)/installed-neural) \
 	$(if $(ARG_SCHEDULER),$(VENV)/installed-cluster)
 
-.PHONY: help demo train convert live evaluate align check info encoder test lint quality bench clean
+.PHONY: help demo studio train convert live evaluate align check info export experiment encoder \
+	test lint quality bench clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -60,6 +64,9 @@ demo: $(INSTALLED)
 	echo "From a speaker it never heard:   out/$$name/stranger"; \
 	echo "Beside the source and target:    out/$$name/evaluation/index.html"; \
 	echo "Training report:                 voices/$$name.report/index.html"
+
+studio: $(INSTALLED)
+	exec $(HMMVC) studio $(OPTIONS) -- $(if $(ARG_DIR),"$$ARG_DIR")
 
 train: $(INSTALLED)
 	$(call require,TRG)
@@ -92,6 +99,15 @@ check: $(INSTALLED)
 
 info: $(INSTALLED)
 	$(FIND_VOICE); $(HMMVC) info $(OPTIONS) -- "$$voice"
+
+export: $(INSTALLED)
+	$(call require,SRC TRG OUT)
+	$(HMMVC) export -o "$$ARG_OUT" $(call option,config,CONFIG) $(LANGUAGES) $(COMMON) \
+		-- "$$ARG_SRC" "$$ARG_TRG"
+
+experiment: $(INSTALLED)
+	$(BIN)/python -m pipeline.experiment -o "$${ARG_OUT:-out/experiment-$(NEW_NAME)}" $(LANGUAGES) \
+		$(OPTIONS) -- $(if $(ARG_SRC),"$$ARG_SRC") $(if $(ARG_TRG),"$$ARG_TRG")
 
 encoder: $(VENV)/installed-encoder
 	$(if $(CORPORA),,$(error Give CORPORA="dir ..."; docs/encoder.md shows how))

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pipeline.config import Controls, Reading, Settings, load_settings
+    from pipeline.config import Controls, PhoneSettings, Reading, Settings, load_settings
     from pipeline.corpus.reading import read_corpus
     from pipeline.errors import InputError
     from pipeline.parallel import cluster
@@ -15,6 +15,7 @@ __version__ = "0.2.0"
 __all__ = [
     "Controls",
     "InputError",
+    "PhoneSettings",
     "Reading",
     "Settings",
     "Voice",
@@ -30,6 +31,7 @@ __all__ = [
 _MODULES = {
     "Controls": "config",
     "InputError": "errors",
+    "PhoneSettings": "config",
     "Reading": "config",
     "Settings": "config",
     "Voice": "voice",

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 import pipeline
-from pipeline.config import PRESETS, Controls, Reading, Settings, load_settings, validated
+from pipeline.config import (
+    PRESETS,
+    Controls,
+    PhoneSettings,
+    Reading,
+    Settings,
+    assigned,
+    load_settings,
+    validated,
+)
 from pipeline.errors import InputError
 
 
@@ -61,6 +70,42 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
 def test_a_wrong_setting_is_named_with_its_file(load, text, complaint):
     with pytest.raises(InputError, match=f"my.toml.*{complaint}"):
         load(text)
+
+
+def test_set_changes_any_setting():
+    given = [
+        "phones.training=baum-welch",
+        " Phones.Rounds = 3",
+        "clusters=8",
+        'target.speaker="12"',
+    ]
+    assert assigned(Settings(method="gmm"), [*given, "same_names_same_text=true"]) == Settings(
+        target=Reading(speaker="12"),
+        method="gmm",
+        same_names_same_text=True,
+        phones=PhoneSettings(rounds=3, training="baum-welch"),
+        clusters=8,
+    )
+
+
+@pytest.mark.parametrize(
+    ("assignments", "complaint"),
+    [
+        (["clusters"], "name=value"),
+        (["clusters=0"], "clusters.*>= 1"),
+        (["phones.states=many"], "phones.states"),
+        (["phones.training=em"], "phones.training.*viterbi, baum-welch"),
+        (["phones.size=2"], "'size' under .phones.*states, gaussians"),
+        (["rounds=2"], "phones.rounds"),
+        (["seed.x=2"], "seed has no parts"),
+        (["phone.states=2"], "Unknown setting 'phone'"),
+        (["method=gmm", "neighbours=2"], "neighbours does nothing"),
+        (["method=joint", "encoder=any"], "no encoder"),
+    ],
+)
+def test_an_impossible_or_idle_assignment_is_named(assignments, complaint):
+    with pytest.raises(InputError, match=complaint):
+        assigned(Settings(), assignments)
 
 
 @pytest.mark.parametrize(

@@ -1,51 +1,24 @@
-"""Settings: their defaults, their limits, and the TOML files that change them."""
+"""Settings from files, options and Python, checked and explained in the user's terms."""
 
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import msgspec
-from msgspec import Meta
 
+from pipeline.config.controls import Controls
+from pipeline.config.reading import Reading, check_reading
+from pipeline.config.settings import PhoneSettings, Settings, check_settings
 from pipeline.errors import InputError
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the checkout's configs/ within the package.
 PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
-
-class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How to read one speaker's corpus."""
-
-    language: str = "en-us"
-    speaker: str | None = None
-    lexicon: str | None = None
-    encoding: str = "utf-8"
-    channel: Annotated[int, Meta(ge=1)] | None = None
-
-
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How to train a voice."""
-
-    source: Reading = Reading()
-    target: Reading = Reading()
-    method: Literal["retrieval", "gmm"] = "retrieval"
-    encoder: str | None = None
-    same_names_same_text: bool = False
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-
-
-class Controls(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How to apply a voice."""
-
-    pitch_shift_semitones: Annotated[float, Meta(ge=-24, le=24)] = 0.0
-    strength: Annotated[float, Meta(ge=0, le=1)] = 1.0
-    target_rate: bool = False
-
-
-Record = TypeVar("Record", Reading, Settings, Controls)
+Record = TypeVar("Record", Reading, Settings, PhoneSettings, Controls)
 
 
 def validated(record: Record) -> Record:
@@ -57,6 +30,21 @@ def changed(record: Record, **values: Any) -> Record:
     """The record with each value that is not None put in."""
     given = {name: value for name, value in values.items() if value is not None}
     return validated(msgspec.structs.replace(record, **given))
+
+
+def assigned(settings: Settings, assignments: Iterable[str]) -> Settings:
+    """The settings after each of these, written as `phones.rounds=12`."""
+    values = msgspec.to_builtins(settings)
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"Write --set {assignment} as name=value, such as phones.rounds=12.")
+        section, _, field = name.lower().rpartition(".")
+        table = values.setdefault(section, {}) if section else values
+        if not isinstance(table, dict):
+            raise InputError(f"Unknown setting {name!r}: {section} has no parts.")
+        table[field] = value.strip("\"'")
+    return _build(Settings, values, from_text=True)
 
 
 def load_settings(preset_or_file: str | os.PathLike[str] = "default") -> Settings:
@@ -87,41 +75,44 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
         values["encoder"] = str(folder / encoder)
 
 
-def _build(kind: type[Record], values: dict[str, Any]) -> Record:
+def _build(kind: type[Record], values: dict[str, Any], from_text: bool = False) -> Record:
     try:
-        record: Record = msgspec.convert(values, kind)
+        record: Record = msgspec.convert(values, kind, strict=not from_text)
     except msgspec.ValidationError as error:
         raise InputError(_explain(str(error), kind)) from error
     for part in (record, *msgspec.structs.astuple(record)):
         if isinstance(part, Reading):
-            _check_reading(part)
+            check_reading(part)
+        elif isinstance(part, Settings):
+            check_settings(part)
     return record
-
-
-def _check_reading(reading: Reading) -> None:
-    try:
-        "".encode(reading.encoding)
-    except LookupError as error:
-        raise InputError(
-            f"Unknown encoding {reading.encoding!r}. Give one such as utf-8, cp1251 or latin-1."
-        ) from error
-    if reading.lexicon is not None and not Path(reading.lexicon).is_file():
-        raise InputError(f"There is no lexicon file at {reading.lexicon}. Check the path.")
 
 
 def _explain(complaint: str, kind: type[msgspec.Struct]) -> str:
     """msgspec's complaint, in the terms of a settings file."""
     problem, _, place = complaint.removesuffix("`").partition(" - at `$.")
+    there: Any = kind
+    for field in filter(None, place.split(".")):
+        there = get_type_hints(there)[field]
     if unknown := re.match(r"Object contains unknown field `([^`]*)", problem):
-        known = ", ".join((Reading if place else kind).__struct_fields__)
+        name, known = unknown[1], ", ".join(there.__struct_fields__)
         if place:
-            return f"Unknown setting {unknown[1]!r} under [{place}], which takes: {known}."
-        if unknown[1] in Reading.__struct_fields__:
-            return f"The setting {unknown[1]!r} belongs under [source] or [target]."
-        return f"Unknown setting {unknown[1]!r}. The settings are: {known}."
+            return f"Unknown setting {name!r} under [{place}], which takes: {known}."
+        if name in Reading.__struct_fields__:
+            return f"The setting {name!r} belongs under [source] or [target], as target.{name}."
+        if name in PhoneSettings.__struct_fields__:
+            return f"The setting {name!r} belongs under [phones], as phones.{name}."
+        return f"Unknown setting {name!r}. The settings are: {known}."
     if problem.startswith("Invalid enum value"):
-        problem = "Expected one of " + ", ".join(get_args(kind.__annotations__[place]))
+        problem = "Expected one of " + ", ".join(_choices(there))
     return f"Impossible setting {place}. {problem}."
+
+
+def _choices(hint: Any) -> list[str]:
+    """Those of a Literal, which may be optional."""
+    if isinstance(hint, str):
+        return [hint]
+    return [choice for part in get_args(hint) for choice in _choices(part)]
 
 
 def _plain(value: Any) -> Any:
