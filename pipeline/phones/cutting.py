@@ -13,7 +13,7 @@ from hmmabn.inference import viterbi
 from pipeline.parallel import with_progress
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import admit_unknown_sounds
-from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.records import Alignment
 from pipeline.phones.seeds import seed_table
 from pipeline.phones.transcript_graph import minimum_frames, transcript_graph
 from pipeline.text.records import Word
@@ -28,7 +28,7 @@ CONVINCING_SHARE = 0.3  # of the most that a window can gain over being outside 
 
 
 class Costs(NamedTuple):
-    """What the search pays, in nats of its acoustic_model's table."""
+    """What the search pays, in nats of its acoustic model's table."""
 
     outside: float  # a frame: more than the right text falls short of the best state, as a rule
     skip: float  # for each word that is passed over
@@ -49,19 +49,21 @@ class AcousticModel:
     """Turns observations into a table over the states of these phones."""
 
     phones: tuple[str, ...]
+    states: int  # of each
     table: Callable[[np.ndarray], np.ndarray]
     costs: Costs
     reaches: tuple[tuple[int, int], ...]  # tried in turn, until one convinces
 
     @classmethod
-    def untrained(cls, phones: tuple[str, ...]) -> "AcousticModel":
+    def untrained(cls, phones: tuple[str, ...], states: int) -> "AcousticModel":
         """Seeds find some text in any speech, so they always search far."""
-        return cls(phones, partial(seed_table, phones), SEED_COSTS, (FAR_PHONES,))
+        table = partial(seed_table, phones, states=states)
+        return cls(phones, states, table, SEED_COSTS, (FAR_PHONES,))
 
     @classmethod
     def trained(cls, models: PhoneModels) -> "AcousticModel":
         table = partial(_trained_table, models)
-        return cls(models.phones, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
+        return cls(models.phones, models.states, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
 
 
 class _Hearing(NamedTuple):
@@ -95,11 +97,11 @@ def cut(
             if convincing := gains.mean() > CONVINCING_SHARE * acoustic_model.costs.outside:
                 break
         last = start + len(table) == len(observations)
-        length = len(table) if last else _cutting_point(found)
+        length = len(table) if last else _cutting_point(found, acoustic_model.states)
         owners = found.word_of_phone[found.edges[:-1] < length]
         heard = first + np.unique(owners[owners >= 0])
         filled = _fill_gaps(heard, next_word, len(words) if last else 0)
-        if minimum_frames([words[number] for number in filled]) <= length:
+        if minimum_frames([words[number] for number in filled], acoustic_model.states) <= length:
             heard = filled
         piece, gain = len(edges) - 1, max(gains[:length].sum(), 1.0)
         for word in heard.tolist():
@@ -132,7 +134,7 @@ def _search(
     acoustic_model: AcousticModel, table: np.ndarray, words: Sequence[Word], expected_word: int
 ) -> tuple[Alignment, np.ndarray]:
     """The best path, and for each frame the nats by which it beats being outside the text."""
-    transcript = transcript_graph(words, acoustic_model.phones)
+    transcript = transcript_graph(words, acoustic_model.phones, acoustic_model.states)
     graph = transcript.for_searching(
         expected_word, acoustic_model.costs.jump, acoustic_model.costs.skip
     )
@@ -142,14 +144,15 @@ def _search(
 
 
 def _trained_table(models: PhoneModels, observations: np.ndarray) -> np.ndarray:
-    return admit_unknown_sounds(models.mixtures.log_likelihoods(observations), MODEL_COSTS.outside)
+    table = models.mixtures.log_likelihoods(observations)
+    return admit_unknown_sounds(table, models.states, MODEL_COSTS.outside)
 
 
-def _cutting_point(found: Alignment) -> int:
+def _cutting_point(found: Alignment, states: int) -> int:
     """The middle of the longest pause at a fitting distance, or else the start of a word."""
     starts, ends = found.edges[:-1].clip(*PIECE_FRAMES), found.edges[1:].clip(*PIECE_FRAMES)
     pauses = np.where(found.word_of_phone < 0, ends - starts, 0)
-    if pauses.max() >= 2 * STATES_PER_PHONE:
+    if pauses.max() >= 2 * states:
         return int(starts[pauses.argmax()] + pauses.max() // 2)
     word_starts = found.edges[1:-1][np.diff(found.word_of_phone) != 0]
     return int(min(word_starts[word_starts >= PIECE_FRAMES[0]], default=found.edges[-1]))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmabn.mixture import Mixtures, Moments
+from pipeline.config import PhoneSettings
 from pipeline.parallel import parallel_map, with_progress
 from pipeline.phones.models import PhoneModels, blank_mixtures
 from pipeline.phones.pieces import Piece, admit_unknown_sounds, align_piece
-from pipeline.phones.records import STATES_PER_PHONE
 from pipeline.phones.seeds import seed_table
 from pipeline.phones.transcript_graph import even_positions, frame_densities
 
@@ -38,12 +38,15 @@ class _Labelled(NamedTuple):
     log_likelihood: float
 
 
-def train_models(chunks: Sequence[Sequence[Piece]], phones: tuple[str, ...]) -> Trained:
+def train_models(
+    chunks: Sequence[Sequence[Piece]], phones: tuple[str, ...], settings: PhoneSettings
+) -> Trained:
+    states = settings.states
     numbers = np.linspace(0, len(chunks) - 1, min(len(chunks), MOST_CHUNKS)).round().astype(int)
     used = [chunks[number] for number in numbers]
     frame_count = sum(len(piece.observations) for chunk in used for piece in chunk)
-    labelled = parallel_map(partial(_label, phones, None), used)
-    models, parts = _estimate(phones, blank_mixtures(STATES_PER_PHONE * len(phones)), labelled)
+    labelled = parallel_map(partial(_label, phones, states, None), used)
+    models, parts = _estimate(phones, blank_mixtures(states * len(phones)), labelled)
     history, grown = [], 1
     rounds = with_progress(COMPONENTS_BY_ROUND, "Training phone models", len(COMPONENTS_BY_ROUND))
     for components in rounds:
@@ -53,7 +56,7 @@ def train_models(chunks: Sequence[Sequence[Piece]], phones: tuple[str, ...]) -> 
             models, parts = _estimate(phones, models.mixtures.split(wanted.astype(int)), labelled)
             for _ in range(ROUNDS_AFTER_SPLIT - 1):
                 models, parts = _estimate(phones, models.mixtures, labelled)
-        labelled = parallel_map(partial(_label, phones, models.mixtures), used)
+        labelled = parallel_map(partial(_label, phones, states, models.mixtures), used)
         history.append(sum(chunk.log_likelihood for chunk in labelled) / frame_count)
         models, parts = _estimate(phones, models.mixtures, labelled)
     return Trained(models, dict(zip(numbers.tolist(), parts, strict=True)), tuple(history))
@@ -70,21 +73,23 @@ def _accumulate(mixtures: Mixtures, chunk: _Labelled) -> Moments:
     return mixtures.accumulate_labels(chunk.frames, chunk.densities)
 
 
-def _label(phones: tuple[str, ...], mixtures: Mixtures | None, chunk: Sequence[Piece]) -> _Labelled:
+def _label(
+    phones: tuple[str, ...], states: int, mixtures: Mixtures | None, chunk: Sequence[Piece]
+) -> _Labelled:
     """Align by the mixtures or, before there are any, by the seeds."""
     frames, densities, log_likelihood = [], [], 0.0
     for piece in chunk:
         if mixtures:
             table = mixtures.log_likelihoods(piece.observations)
-            widened = admit_unknown_sounds(table)
+            widened = admit_unknown_sounds(table, states)
             alignment = align_piece(piece, widened)
         else:
-            table = seed_table(phones, piece.observations)
-            widened = admit_unknown_sounds(table, SEED_UNKNOWN_NATS)
+            table = seed_table(phones, piece.observations, states)
+            widened = admit_unknown_sounds(table, states, SEED_UNKNOWN_NATS)
             alignment = align_piece(piece, widened)
             # A seed is the same for all of a phone's states, so it cannot tell where they change.
-            alignment = replace(alignment, positions=even_positions(alignment.edges))
-        labels = frame_densities(alignment, phones)
+            alignment = replace(alignment, positions=even_positions(alignment.edges, states))
+        labels = frame_densities(alignment, phones, states)
         cells = np.arange(len(labels)), labels
         known = (
             table[cells] == widened[cells]

@@ -11,12 +11,11 @@ from hmmabn.graph import Graph
 from hmmabn.segments import compare_models
 from pipeline.phones.models import BACK_OFF_FRAMES, PhoneModels
 from pipeline.phones.observations import DIMENSIONS
-from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.records import Alignment
 from pipeline.phones.transcript_graph import STAY, phone_numbers
 
 # Slopes repeat their neighbours' cepstra, so frames are far from independent evidence.
 ACOUSTIC_SCALE = 0.25
-LEFT_OUT_STATE_NATS = 5.0  # only a user's alignment has phones too short for all their states
 
 
 class Evidence(NamedTuple):
@@ -32,9 +31,10 @@ def weigh(alignment: Alignment, table: np.ndarray, models: PhoneModels) -> Evide
     """Set each segment's phone against all others, and against a free loop of phones."""
     scaled, starts, ends = ACOUSTIC_SCALE * table, alignment.edges[:-1], alignment.edges[1:]
     uncertainty = ACOUSTIC_SCALE * uncertainty_nats(models.frame_counts)
-    rivals = compare_models(_chains(len(models.phones)), scaled, starts, ends, uncertainty)
+    shape = len(models.phones), models.states
+    rivals = compare_models(_chains(*shape), scaled, starts, ends, uncertainty)
     own = np.arange(len(starts)), phone_numbers(alignment.phones, models.phones)
-    loop = ChainNetwork(_free_loop(len(models.phones)), len(table))
+    loop = ChainNetwork(_free_loop(*shape), len(table))
     free = loop.log_conditionals(np.column_stack([scaled, scaled.max(axis=1)]))
     lead = rivals.log_likelihoods[own] - np.add.reduceat(free, starts)
     fit = lead / (ACOUSTIC_SCALE * (ends - starts))
@@ -50,28 +50,28 @@ def uncertainty_nats(frame_counts: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def _chains(phone_count: int) -> Sequence[Graph]:
+def _chains(phone_count: int, length: int) -> Sequence[Graph]:
     """Each phone on its own."""
-    states = np.arange(STATES_PER_PHONE)
+    states = np.arange(length)
     chain = Graph(
         np.append(states, states[:-1]),
         np.append(states, states[1:]),
         np.log([STAY] * len(states) + [1 - STAY] * (len(states) - 1)),
-        log_start=-LEFT_OUT_STATE_NATS * states,
-        log_final=-LEFT_OUT_STATE_NATS * states[::-1],
+        log_start=np.where(states == 0, 0, -np.inf),
+        log_final=np.where(states == length - 1, 0, -np.inf),
     )
-    return [chain.with_densities(STATES_PER_PHONE * i + states) for i in range(phone_count)]
+    return [chain.with_densities(length * i + states) for i in range(phone_count)]
 
 
 @lru_cache(maxsize=2)
-def _free_loop(phone_count: int) -> Graph:
+def _free_loop(phone_count: int, length: int) -> Graph:
     """Any phones in any order. They meet in a hub, which spares an arc for every pair of them.
 
     The hub is the last state. It stands in for a phone's final frame, and reads the best density.
     """
-    hub = STATES_PER_PHONE * phone_count
+    hub = length * phone_count
     states = np.arange(hub)
-    by_phone = states.reshape(phone_count, STATES_PER_PHONE)
+    by_phone = states.reshape(phone_count, length)
     inner, leaving, firsts = by_phone[:, :-1].ravel(), by_phone[:, -2:].ravel(), by_phone[:, 0]
     weights = [STAY, 1 - STAY, 1 - STAY, 1 / phone_count]
     return Graph(

@@ -12,7 +12,7 @@ from hmmabn.mixture import Mixtures, Moments, Prior
 from pipeline import archive
 from pipeline.errors import InputError
 from pipeline.phones.observations import DIMENSIONS
-from pipeline.phones.records import STATES_PER_PHONE, Norms
+from pipeline.phones.records import Norms
 from pipeline.text.articulation import phone_distances
 from pipeline.text.records import PAUSE
 
@@ -25,12 +25,17 @@ VARIANCE_FLOOR = 1e-4
 
 @dataclass(frozen=True)
 class PhoneModels:
-    """Density `STATES_PER_PHONE * i + k` is state k of phone i. The first phone is the pause."""
+    """Density `states * i + k` is state k of phone i. The first phone is the pause."""
 
     phones: tuple[str, ...]
     moments: Moments
     language: str = ""
     norms: Norms | None = None  # None only during training
+
+    @property
+    def states(self) -> int:
+        """Of each phone."""
+        return len(self.moments.counts) // len(self.phones)
 
     @property
     def frame_counts(self) -> np.ndarray:
@@ -43,8 +48,8 @@ class PhoneModels:
         blank = blank_mixtures(*self.moments.counts.shape)
         fitted = blank.update(self.moments, VARIANCE_FLOOR, self._back_off())
         counts = self.moments.counts[..., None]
-        weights = counts[STATES_PER_PHONE:] + 1e-6
-        pooled = (weights * fitted.variances[STATES_PER_PHONE:]).sum(axis=(0, 1)) / weights.sum()
+        weights = counts[self.states :] + 1e-6
+        pooled = (weights * fitted.variances[self.states :]).sum(axis=(0, 1)) / weights.sum()
         share = POOLED_VARIANCE_FRAMES / (POOLED_VARIANCE_FRAMES + counts + BACK_OFF_FRAMES)
         # A state without frames keeps the breadth of the phones that stand in for it.
         share *= self.frame_counts[:, None, None] >= 1
@@ -54,7 +59,7 @@ class PhoneModels:
     def covering(self, phones: Iterable[str]) -> "PhoneModels":
         """These models, and for each phone that they lack one made of similar phones."""
         new = sorted(set(phones) - set(self.phones))
-        added = 0, STATES_PER_PHONE * len(new)
+        added = 0, self.states * len(new)
         arrays = (np.pad(a, [added] + [(0, 0)] * (a.ndim - 1)) for a in _arrays(self.moments))
         return replace(self, phones=(*self.phones, *new), moments=Moments(*arrays))
 
@@ -63,7 +68,7 @@ class PhoneModels:
         counts, sums, squares = map(np.subtract, _arrays(self.moments), _arrays(part))
         left = counts > 1e-6  # the rest is rounding
         kept = Moments(counts * left, sums * left[..., None], squares * left[..., None])
-        return replace(self, moments=kept) if left[STATES_PER_PHONE:].any() else self
+        return replace(self, moments=kept) if left[self.states :].any() else self
 
     def to_bytes(self) -> bytes:
         meta = {"phones": self.phones, "language": self.language, "norms": self.norms}
@@ -83,8 +88,12 @@ class PhoneModels:
 
     def _check(self) -> None:
         counts, sums, squares = _arrays(self.moments)
-        shape = STATES_PER_PHONE * len(self.phones), counts.shape[-1], DIMENSIONS
-        if (counts.shape, sums.shape, squares.shape) != (shape[:2], shape, shape):
+        shape = self.states * len(self.phones), counts.shape[-1], DIMENSIONS
+        if not self.states or (counts.shape, sums.shape, squares.shape) != (
+            shape[:2],
+            shape,
+            shape,
+        ):
             raise ValueError("the arrays do not suit the phones")
         if self.phones[0] != PAUSE or not 1 < len(set(self.phones)) == len(self.phones):
             raise ValueError("not an inventory")

@@ -8,7 +8,7 @@ import numpy as np
 
 from hmmabn.inference import viterbi
 from pipeline.phones.evidence import Evidence
-from pipeline.phones.records import STATES_PER_PHONE, Alignment
+from pipeline.phones.records import Alignment
 from pipeline.phones.transcript_graph import TranscriptGraph
 from pipeline.text.records import PAUSE
 
@@ -26,6 +26,9 @@ class Piece:
     observations: np.ndarray
     text: TranscriptGraph | Alignment  # an alignment where the user has given one
     word_numbers: np.ndarray  # (words,) the places of its words in the utterance
+    word_of_frame: np.ndarray | None = (
+        None  # such a place or -1, where the user has timed the words
+    )
 
 
 class Result(NamedTuple):
@@ -39,10 +42,24 @@ def align_piece(piece: Piece, table: np.ndarray) -> Alignment:
     return piece.text.alignment(viterbi(piece.text.graph, table).states)
 
 
-def admit_unknown_sounds(table: np.ndarray, cost_nats: float = UNKNOWN_SOUND_NATS) -> np.ndarray:
+def align_within_words(piece: Piece, table: np.ndarray) -> Alignment:
+    """The same, but where the user has timed the words, no phone leaves its own."""
+    text = piece.text
+    if piece.word_of_frame is None or isinstance(text, Alignment):
+        return align_piece(piece, table)
+    word_of_state = np.append(piece.word_numbers, -1)[text.word_of_slot].repeat(text.states)
+    allowed = piece.word_of_frame[:, None] == word_of_state
+    by_state = np.where(allowed, table[:, text.graph.densities], -np.inf)
+    untied = text.graph.with_densities(np.arange(len(word_of_state)))
+    return text.alignment(viterbi(untied, by_state).states)
+
+
+def admit_unknown_sounds(
+    table: np.ndarray, states: int, cost_nats: float = UNKNOWN_SOUND_NATS
+) -> np.ndarray:
     """The table in which a pause can hold anything at a cost, as speech that the text lacks."""
     widened = table.copy()
-    pause = widened[:, :STATES_PER_PHONE]
+    pause = widened[:, :states]
     np.maximum(pause, table.max(axis=1, keepdims=True) - cost_nats, out=pause)
     return widened
 
@@ -63,17 +80,20 @@ def join(done: Sequence[tuple[Piece, Result]], words: tuple[str, ...]) -> Result
     parts = [result.alignment for result in results]
     phones = np.concatenate([part.phones for part in parts])
     lengths = np.concatenate([np.diff(part.edges) for part in parts])
-    owners = [
-        np.append(piece.word_numbers, -1)[part.word_of_phone]
-        for part, piece in zip(parts, pieces, strict=True)
-    ]
-    pause = phones == PAUSE
-    kept = np.append(True, ~(pause[1:] & pause[:-1]))
+    owners = np.concatenate(
+        [
+            np.append(piece.word_numbers, -1)[part.word_of_phone]
+            for part, piece in zip(parts, pieces, strict=True)
+        ]
+    )
+    pause = (phones == PAUSE) & (owners < 0)
+    # A user's alignment is split between its segments, so each of its pauses is whole.
+    kept = np.append(True, ~(pause[1:] & pause[:-1])) | isinstance(pieces[0].text, Alignment)
     alignment = Alignment(
         phones=tuple(phones[kept].tolist()),
         edges=np.append((np.cumsum(lengths) - lengths)[kept], lengths.sum()),
         words=words,
-        word_of_phone=np.concatenate(owners)[kept],
+        word_of_phone=owners[kept],
         positions=np.concatenate([part.positions for part in parts]),
     )
     return Result(alignment, Evidence(*np.hstack([result.evidence for result in results])[:, kept]))

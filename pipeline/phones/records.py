@@ -1,6 +1,6 @@
 """Alignments and their scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,8 +12,6 @@ from pipeline.text.records import Word
 if TYPE_CHECKING:
     from pipeline.phones.models import PhoneModels
 
-STATES_PER_PHONE = 3
-
 
 @dataclass(frozen=True)
 class Alignment:
@@ -24,6 +22,9 @@ class Alignment:
     words: tuple[str, ...]  # in a long recording, one that was not heard has no phones
     word_of_phone: np.ndarray  # (segments,) index into words; -1 for a pause, or outside any
     positions: np.ndarray  # (frames,) which of its phone's states each frame is in
+    # (segments + 1,) from the utterance's start: finer than the edges, and a user's own exactly.
+    # Empty for a part of an utterance, and for acoustic units.
+    times_s: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.features.records import Features
 from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
 from pipeline.phones.recording import noise_and_speech_db, recording_flags, snr_db
-from pipeline.phones.records import STATES_PER_PHONE, Alignment, Norms, Scores, Usual
+from pipeline.phones.records import Alignment, Norms, Scores, Usual
 from pipeline.text.records import PAUSE
 
 WRONG_TEXT = "transcript does not match the speech"
@@ -68,13 +68,13 @@ def find_norms(results: Sequence[Result]) -> Norms:
     return Norms(by_phone, Usual(*overall.tolist()), float(spread))
 
 
-def score(result: Result, features: Features, norms: Norms, complete: bool) -> Scores:
+def score(result: Result, features: Features, norms: Norms, states: int, complete: bool) -> Scores:
     """`complete` is false where some of the transcript's words were not heard."""
     alignment, evidence = result
     frames, pause = np.diff(alignment.edges), np.array(alignment.phones) == PAUSE
     usual = Usual(*np.transpose([norms.by_phone.get(p, norms.overall) for p in alignment.phones]))
     duration_z = np.where(pause, 0.0, (np.log(frames) - usual.log_frames) / usual.log_frames_spread)
-    shortest = ~pause & (frames <= STATES_PER_PHONE)
+    shortest = ~pause & (frames <= states)
     phone_points = (
         frames * np.minimum((usual.fit - evidence.fit) / norms.fit_spread - 1, MOST_POINTS_A_FRAME)
         + IMPLAUSIBLE_POINTS * (evidence.posterior_high < IMPLAUSIBLE_POSTERIOR)

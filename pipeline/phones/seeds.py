@@ -6,7 +6,6 @@ import numpy as np
 
 from pipeline.features.mfcc import log_bands
 from pipeline.phones.observations import CEPSTRA
-from pipeline.phones.records import STATES_PER_PHONE
 from pipeline.text.articulation import phone_distances
 from pipeline.text.records import PAUSE
 
@@ -48,13 +47,13 @@ def _band_levels(observations: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _nearest_classes(phones: tuple[str, ...]) -> np.ndarray:
-    """(densities,) the class nearest to each state's phone."""
+    """(phones,) the class nearest to each."""
     nearest = 1 + phone_distances(phones, list(_CLASSES)[1:]).argmin(axis=1)
-    return np.where(np.array(phones) == PAUSE, 0, nearest).repeat(STATES_PER_PHONE)
+    return np.where(np.array(phones) == PAUSE, 0, nearest)
 
 
-def seed_table(phones: tuple[str, ...], observations: np.ndarray) -> np.ndarray:
+def seed_table(phones: tuple[str, ...], observations: np.ndarray, states: int) -> np.ndarray:
     """(frames, densities) log-likelihoods, good enough for a first alignment."""
     expected = np.array(list(_CLASSES.values()), np.float32)
     gaps = (_band_levels(observations)[:, None] - expected) / _SPREAD
-    return -0.5 * np.square(gaps).sum(axis=2).take(_nearest_classes(phones), axis=1)
+    return -0.5 * np.square(gaps).sum(axis=2).take(_nearest_classes(phones).repeat(states), axis=1)

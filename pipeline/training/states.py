@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.clock import FRAMES_PER_S
-from pipeline.phones.records import STATES_PER_PHONE
 from pipeline.text.articulation import phone_distances
 from pipeline.text.records import PAUSE
 from pipeline.training.speaker_frames import SpeakerFrames
@@ -22,6 +21,7 @@ class States:
     positions: np.ndarray  # which of its phone's states
     before: np.ndarray  # the neighbouring phones
     after: np.ndarray
+    per_phone: int = 1
 
     @property
     def known(self) -> np.ndarray:
@@ -29,7 +29,7 @@ class States:
 
     @property
     def numbers(self) -> np.ndarray:
-        return self.phones * STATES_PER_PHONE + self.positions
+        return self.phones * self.per_phone + self.positions
 
     def renamed(self, names: np.ndarray) -> "States":
         """With phone p called names[p]."""
@@ -56,7 +56,9 @@ def phone_states(frames: SpeakerFrames, names: list[str]) -> States:
             )
             table[:, start : start + len(own)] = own, alignment.positions * (own > 0), before, after
     table[0, frames.excluded] = UNKNOWN
-    return States(*table)
+    models = frames.speaker.models
+    own, positions, before, after = table
+    return States(own, positions, before, after, models.states if models else 1)
 
 
 def substitutes(names: list[str], target: States) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from pipeline.outputs import write_atomically
-from pipeline.phones.records import STATES_PER_PHONE
 from recipes.encoder.network import Network
+from recipes.encoder.records import STATES
 from recipes.encoder.spoiling import Spoiler
 
 BATCH = 16
@@ -22,7 +22,7 @@ CHECKPOINT_STEPS = 250
 
 def fit(spoiler: Spoiler, steps: int, checkpoint: Path) -> Network:
     torch.manual_seed(0)
-    network = Network(int(spoiler.frames["state"].max()) // STATES_PER_PHONE + 1)
+    network = Network(int(spoiler.frames["state"].max()) // STATES + 1)
     matrices = [each for each in network.layers.parameters() if each.ndim == 2]
     others = [each for each in network.parameters() if not any(each is m for m in matrices)]
     optimisers = [

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.fft
 
 from pipeline.audio.files import read_samples
-from pipeline.config import Reading
+from pipeline.config import PhoneSettings, Reading
 from pipeline.corpus.discovery import list_files, normalised
 from pipeline.corpus.layouts import find_texts
 from pipeline.corpus.reading import list_audio, read_corpus
@@ -21,7 +21,7 @@ from pipeline.parallel import parallel_map
 from pipeline.phones.aligner import prepare_speaker
 from pipeline.phones.records import Alignment, Scores
 from pipeline.text.pronouncing import pronounce
-from recipes.encoder.records import CEPSTRA, Take
+from recipes.encoder.records import CEPSTRA, STATES, Take
 
 OWN_MODELS_S = 300  # a speaker with less shares phone models with speakers of like pitch
 SHARED_MODELS_S = 1_500
@@ -35,7 +35,8 @@ def label_corpus(path: Path) -> Iterator[list[Take]]:
     for names in _groups(speakers, pitches):
         utterances = tuple(each for name in names for each in speakers[name])
         group = replace(corpus, utterances=utterances)
-        aligned = prepare_speaker(group, pronounce(group, Reading()))
+        words = pronounce(group, Reading())
+        aligned = prepare_speaker(group, words, settings=PhoneSettings(states=STATES))
         found = zip(aligned.alignments, aligned.scores, strict=True)
         for name in names:
             own = zip(speakers[name], found, strict=False)

@@ -8,6 +8,7 @@ from pipeline.features.phone_encoder import OUTPUTS
 from pipeline.phones.records import Alignment
 
 CEPSTRA = OUTPUTS["cepstra"]
+STATES = 3  # of each phone, in the labels
 UNKNOWN = -1
 FRAME = np.dtype(
     [

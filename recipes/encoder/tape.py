@@ -11,11 +11,10 @@ import scipy.linalg
 from pipeline.clock import HOP
 from pipeline.outputs import digest, write_atomically
 from pipeline.parallel import parallel_map
-from pipeline.phones.records import STATES_PER_PHONE
 from pipeline.text.records import PAUSE
 from recipes.encoder.labelling import label_corpus
 from recipes.encoder.manners import sung_or_whispered
-from recipes.encoder.records import CEPSTRA, FRAME, UNKNOWN, Take
+from recipes.encoder.records import CEPSTRA, FRAME, STATES, UNKNOWN, Take
 
 RAREST_SHARE = 2e-4  # of all that are said, for a phone that the encoder learns
 PRIOR_FRAMES = 1_000  # the pull of a speaker's normalisation towards doing nothing
@@ -51,7 +50,7 @@ def _tape(speakers: list[list[Take]]) -> tuple[np.ndarray, np.ndarray]:
         {PAUSE} | {p for p, count in counts.items() if count >= RAREST_SHARE * counts.total()}
     )
     by_speaker = [np.concatenate([_frames(take, phones) for take in own]) for own in speakers]
-    make_canonical(by_speaker, STATES_PER_PHONE * len(phones))
+    make_canonical(by_speaker, STATES * len(phones))
     frames = np.split(np.concatenate(by_speaker), np.cumsum([len(t.f0_hz) for t in takes])[:-1])
     parts = [(take.samples, own) for take, own in zip(takes, frames, strict=True)]
     random = np.random.default_rng(0)
@@ -75,7 +74,7 @@ def _frames(take: Take, phones: list[str]) -> np.ndarray:
         [padded[1:-1], padded[:-2], padded[2:]], np.diff(take.alignment.edges), axis=1
     )
     frames = np.zeros(len(own), FRAME)
-    frames["state"] = np.where(own > 0, own * STATES_PER_PHONE + take.alignment.positions, own)
+    frames["state"] = np.where(own > 0, own * STATES + take.alignment.positions, own)
     frames["before"], frames["after"] = np.where(own > 0, [before, after], UNKNOWN)
     for name in ("cepstra", "level_db", "f0_hz", "median_hz"):
         frames[name] = getattr(take, name)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.fft
 
+from pipeline.config import PhoneSettings
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import mfcc
 from pipeline.features.records import Features
@@ -57,7 +58,7 @@ class Clip:
         return [cls.of([word() for _ in range(words)], random) for _ in range(count)]
 
     @staticmethod
-    def align(clips, models=None, language="en-us", given=None):
+    def align(clips, models=None, language="en-us", given=None, **settings):
         utterances = tuple(
             Utterance(
                 Path(), "", RATE_HZ, len(clip.samples), name=str(i), **(given or {}).get(i, {})
@@ -67,7 +68,8 @@ class Clip:
         spectra = [mfcc.power_spectra(clip.samples) for clip in clips]
         features = [Features(mfcc.mfcc(power), mfcc.level_db(power), 0.0) for power in spectra]
         words = [clip.words for clip in clips]
-        return align_speaker(Corpus(Path("built"), language, utterances), words, features, models)
+        corpus = Corpus(Path("built"), language, utterances)
+        return align_speaker(corpus, words, features, models, PhoneSettings(**settings))
 
 
 def _sound(phone, seconds, random):

@@ -6,11 +6,10 @@ import pytest
 
 import hmmabn
 from benchmarks.alignment import boundary_scores, flagged
-from pipeline.clock import edges_to_seconds
-from pipeline.corpus.records import Interval
 from pipeline.parallel import one_blas_thread
 from pipeline.phones import aligner, estimation, scoring
 from pipeline.phones.aligner import align_speaker, utterance_hmm
+from pipeline.phones.models import PhoneModels
 from pipeline.text.records import PAUSE
 from pipeline.training import load_speaker
 
@@ -20,7 +19,7 @@ def offsets_ms(clips, alignments):
     offsets_s = []
     for clip, alignment in zip(clips, alignments, strict=True):
         assert list(alignment.phones) == clip.phones
-        offsets_s += list((edges_to_seconds(alignment.edges, 0) - clip.edges_s)[1:-1])
+        offsets_s += list((alignment.times_s - clip.edges_s)[1:-1])
     return 1000 * np.array(offsets_s)
 
 
@@ -127,23 +126,17 @@ def test_without_transcripts_there_are_no_models(built):
     assert speaker.models is None
 
 
-@pytest.mark.parametrize("others", [0, 12])
-def test_given_phones_are_kept_and_scored(built, others):
-    clips = [built.of(["sami", "ʃu"], np.random.default_rng(0)), *built.several(others)]
-    clips[0].words = None
-    times_s = [0.2, 0.3, 0.31, 0.501, 0.503, 0.6]  # one frame of "a", and none of "i"
-    given = {
-        "given_phones": tuple(map(Interval, times_s, times_s[1:], "samiʃ")),
-        "given_words": (Interval(0.2, 0.5, "sam"),),
-    }
-    speaker = built.align(clips, given={0: given})
-    alignment = speaker.alignments[0]
-    assert alignment.phones == ("", "s", "a", "m", "ʃ", "")
-    assert alignment.edges.tolist() == [0, 20, 30, 31, 51, 60, len(speaker.features[0].mfcc)]
-    assert alignment.word_of_phone.tolist() == [-1, 0, 0, 0, -1, -1]
-    assert alignment.positions[20:31].tolist() == [0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 1]
-    assert len(speaker.scores[0].fit) == 6
+@pytest.mark.parametrize("states", [1, 2, 5])
+def test_the_number_of_states_is_that_of_the_models_and_of_each_phone(built, states, tmp_path):
+    clips = built.several(20)
+    speaker = built.align(clips, states=states)
+    assert len(speaker.models.mixtures) == states * len(speaker.models.phones)
+    assert np.median(np.abs(offsets_ms(clips, speaker.alignments))) <= 10
     assert_finite(speaker)
+    (tmp_path / "phones.model").write_bytes(speaker.models.to_bytes())
+    again = built.align(clips[:1], PhoneModels.load(tmp_path / "phones.model"))
+    for alignment in speaker.alignments[0], again.alignments[0]:
+        assert (alignment.positions[alignment.edges[1:] - 1] == states - 1).all()
 
 
 def test_the_result_does_not_depend_on_the_workers(john, monkeypatch):

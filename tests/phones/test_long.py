@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s
-from pipeline.clock import edges_to_seconds
 from pipeline.corpus.records import Interval
 from pipeline.phones import cutting, scoring
 from pipeline.text.records import PAUSE
@@ -39,7 +38,7 @@ def test_a_long_given_alignment_comes_back_unchanged(built):
     intervals = map(Interval, clip.edges_s[1:-2], clip.edges_s[2:-1], clip.phones[1:-1])
     alignment = built.align([clip], given={0: {"given_phones": tuple(intervals)}}).alignments[0]
     assert list(alignment.phones) == clip.phones
-    assert np.abs(edges_to_seconds(alignment.edges, clip.edges_s[-1]) - clip.edges_s).max() < 0.0051
+    assert np.array_equal(alignment.times_s, clip.edges_s)
 
 
 def test_a_long_file_with_another_text_is_all_excluded(john, tmp_path):

@@ -1,0 +1,102 @@
+"""An utterance made ready for aligning, and its pieces."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from pipeline.corpus.records import Utterance
+from pipeline.features.records import Features
+from pipeline.phones import given, scoring
+from pipeline.phones.cutting import PIECE_FRAMES, AcousticModel, cut
+from pipeline.phones.given import TimedWords
+from pipeline.phones.observations import observe
+from pipeline.phones.pieces import CHUNK_FRAMES, LONGEST_PIECE_FRAMES, Piece
+from pipeline.phones.records import Alignment
+from pipeline.phones.timeline import Timeline
+from pipeline.phones.transcript_graph import minimum_frames, transcript_graph
+from pipeline.text.records import Word
+
+SILENT_DB = -90
+
+Text = tuple[Word, ...] | TimedWords | Alignment
+
+
+@dataclass(frozen=True)
+class Take:
+    number: int
+    observations: np.ndarray
+    text: Text
+    timeline: Timeline
+
+    @property
+    def needs_cutting(self) -> bool:
+        return isinstance(self.text, tuple) and len(self.observations) > LONGEST_PIECE_FRAMES
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        if isinstance(self.text, Alignment):
+            return self.text.words
+        return tuple(word.text for word in self._said)
+
+    @property
+    def phones(self) -> set[str]:
+        if isinstance(self.text, Alignment):
+            return set(self.text.phones)
+        return {phone for word in self._said for phone in chain(*word.pronunciations)}
+
+    def pieces(self, acoustic_model: AcousticModel) -> list[Piece]:
+        if not isinstance(self.text, Alignment):
+            return [self._piece(acoustic_model, *each) for each in self._cuts(acoustic_model)]
+        every_word = np.arange(len(self.words))
+        return [
+            Piece(self.number, self.observations[frames], part, every_word)
+            for frames, part in given.split_alignment(self.text, CHUNK_FRAMES)
+        ]
+
+    @property
+    def _said(self) -> tuple[Word, ...]:
+        assert not isinstance(self.text, Alignment)
+        return self.text.words if isinstance(self.text, TimedWords) else self.text
+
+    def _cuts(self, acoustic_model: AcousticModel) -> Iterator[tuple[slice, np.ndarray]]:
+        if isinstance(self.text, TimedWords):
+            yield from given.split_words(self.text, PIECE_FRAMES[0])
+        elif self.needs_cutting:
+            yield from cut(acoustic_model, self.observations, self._said)
+        else:
+            yield slice(None), np.arange(len(self._said))
+
+    def _piece(self, acoustic_model: AcousticModel, frames: slice, heard: np.ndarray) -> Piece:
+        words = [self._said[number] for number in heard]
+        graph = transcript_graph(words, acoustic_model.phones, acoustic_model.states)
+        bounds = self.text.word_of_frame[frames] if isinstance(self.text, TimedWords) else None
+        return Piece(self.number, self.observations[frames], graph, heard, bounds)
+
+
+def make_take(
+    number: int,
+    utterance: Utterance,
+    words: tuple[Word, ...] | None,
+    features: Features,
+    states: int,
+) -> Take | str:
+    """A transcribed utterance's take, or why it cannot be aligned."""
+    if features.level_db.max() < SILENT_DB:
+        return scoring.NO_SPEECH
+    frame_count, said = len(features.level_db), words or ()
+    text: Text
+    if utterance.given_phones:
+        text, timeline = given.given_alignment(utterance, frame_count, states)
+        fits = len(text.phones) <= frame_count
+    elif utterance.given_words:
+        text, timeline = given.timed_words(utterance, said, frame_count, states)
+        fits = text.most_segments <= frame_count
+    else:
+        text, timeline = said, Timeline.without_long_pauses(features.level_db, utterance.duration_s)
+        fits = minimum_frames(said, states) <= len(timeline.frames)
+    if not fits:
+        return scoring.TEXT_TOO_LONG
+    take = Take(number, observe(features)[timeline.frames], text, timeline)
+    return take if any(take.phones) else scoring.NO_SPEECH
