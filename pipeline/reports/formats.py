@@ -11,9 +11,12 @@ from importlib import resources
 
 import jinja2
 import msgspec
+import numpy as np
+import soundfile
 from markupsafe import Markup
 
 FORMULA_MARKS = ("=", "+", "-", "@")
+FLAC_PEAK = 0.8
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -35,6 +38,19 @@ def html_bytes(template: str, **context: object) -> bytes:
 
 def text_bytes(text: str) -> bytes:
     return text.encode(errors="backslashreplace")  # a file's name need not be valid Unicode
+
+
+def flac_text(samples: np.ndarray, rate_hz: int, title: str = "", bits: int = 16) -> str:
+    """FLAC in base 64, at one peak level so that quiet recordings can be heard."""
+    gain = FLAC_PEAK * 2 ** (bits - 1) / max(float(np.abs(samples).max(initial=0)), 1e-4)
+    encoded = io.BytesIO()
+    with soundfile.SoundFile(
+        encoded, "w", rate_hz, 1, "PCM_16", format="FLAC", compression_level=0
+    ) as sound:
+        if title:
+            sound.title = title
+        sound.write(np.rint(samples * gain).astype(np.int16) << (16 - bits))
+    return base64.b64encode(encoded.getvalue()).decode()
 
 
 def counted(count: int, noun: str) -> str:

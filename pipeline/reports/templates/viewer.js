@@ -1,6 +1,7 @@
 "use strict";
 // <speech-viewer>: a spectrogram over tiers of labels, any of which can be heard.
 // Give `show` what pipeline.reports.viewer.utterance_view returns. It needs viewer.css.
+// It fires `play`, and a bubbling `choose` that tells which label was picked.
 (() => {
   const RATE_HZ = 16000;
   // A wide-band picture, as phoneticians read it: formants show, harmonics do not.
@@ -233,7 +234,7 @@
       this.#showPlaying(false);
     }
 
-    #cell({ edges_s: edges, labels, scores }, k) {
+    #cell({ name: tier, edges_s: edges, labels, scores }, k) {
       const [fromS, toS, label] = [edges[k], edges[k + 1], labels[k]];
       const element = place(make("div", "cell", make("span", "", label)), fromS, toS);
       const facts = [
@@ -243,7 +244,7 @@
       ].join(" · ");
       if (label) element.classList.add(scores ? certainty(scores, k) : "labelled");
       element.classList.toggle("excluded", Boolean(scores?.excluded[k]));
-      const cell = { element, fromS, toS, name: label || "pause", facts };
+      const cell = { element, tier, label, fromS, toS, name: label || "pause", facts };
       const title = `${cell.name}: ${facts}`;
       Object.assign(element, { id: `speech-cell-${cellsMade++}`, role: "option", title });
       element.ariaLabel = title;
@@ -266,7 +267,10 @@
       const hint = this.#tiers.length ? HINT : "Click the spectrogram to play from there.";
       const readout = cell ? [make("b", "", cell.name), ` ${cell.facts}`] : [hint];
       this.#part("readout").replaceChildren(...readout);
-      if (cell && !this.#isVisible(cell.fromS, cell.toS)) this.reveal(cell.fromS);
+      if (!cell) return;
+      if (!this.#isVisible(cell.fromS, cell.toS)) this.reveal(cell.fromS);
+      const detail = { tier: cell.tier, label: cell.label, fromS: cell.fromS, toS: cell.toS };
+      this.dispatchEvent(new CustomEvent("choose", { bubbles: true, detail }));
     }
 
     #isVisible(fromS, toS = fromS) {
