@@ -18,7 +18,9 @@ class Emissions(Protocol):
         self, observations: ArrayLike, /, densities: ArrayLike | None = None
     ) -> np.ndarray: ...
     def accumulate(self, observations: ArrayLike, /, occupancy: ArrayLike) -> Any: ...
-    def accumulate_labels(self, observations: ArrayLike, /, labels: ArrayLike) -> Any: ...
+    def accumulate_labels(
+        self, observations: ArrayLike, /, labels: ArrayLike, shares: ArrayLike = 1.0
+    ) -> Any: ...
     def update(self, sums: Any, /) -> Self: ...
     def sample(self, densities: np.ndarray, random: np.random.Generator) -> np.ndarray: ...
 
@@ -56,10 +58,13 @@ class Categorical:
         _add_rows(symbols, occupancy, counts)
         return counts.T
 
-    def accumulate_labels(self, symbols: ArrayLike, labels: ArrayLike) -> np.ndarray:
-        """(densities, symbols) counts of frames that each belong to one density."""
+    def accumulate_labels(
+        self, symbols: ArrayLike, labels: ArrayLike, shares: ArrayLike = 1.0
+    ) -> np.ndarray:
+        """(densities, symbols) counts of frames that each give a share to one density."""
         symbols, counts = self.check(symbols), np.zeros(self.probabilities.shape)
-        np.add.at(counts, (as_indices("labels", labels, symbols.shape, len(self)), symbols), 1.0)
+        labels = as_indices("labels", labels, symbols.shape, len(self))
+        np.add.at(counts, (labels, symbols), shares)
         return counts
 
     def update(self, counts: np.ndarray) -> "Categorical":

@@ -69,11 +69,16 @@ class Graph:
         sources, targets = np.nonzero(transitions)
         return cls(sources, targets, np.log(transitions[sources, targets]), log(start))
 
-    def to_matrix(self, by_arc: np.ndarray, elsewhere: float = 0.0) -> np.ndarray:
+    def to_matrix(self, by_arc: ArrayLike, elsewhere: float = 0.0) -> np.ndarray:
         """Spread a value for each arc over a (sources, targets) matrix."""
         matrix = np.full((self.state_count, self.state_count), elsewhere)
         matrix[self.sources, self.targets] = by_arc
         return matrix
+
+    def arc_numbers(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """The place of each of these arcs, which must exist, among the graph's."""
+        keys = self.sources.astype(np.int64) * self.state_count + self.targets
+        return np.searchsorted(keys, sources * self.state_count + targets)
 
     def with_densities(self, densities: ArrayLike) -> "Graph":
         """The same states and arcs, reading other columns."""

@@ -92,8 +92,10 @@ class Mixtures:
                 table[block] = _mix(powers @ coefficients)
         return table
 
-    def accumulate_labels(self, frames: ArrayLike, labels: ArrayLike) -> Moments:
-        """The moments of frames that each belong to one density: `labels` is (frames,)."""
+    def accumulate_labels(
+        self, frames: ArrayLike, labels: ArrayLike, shares: ArrayLike = 1.0
+    ) -> Moments:
+        """The moments of frames that each give a share to one density: `labels` is (frames,)."""
         frames = self.check(frames).astype(np.float64, copy=False)
         labels = as_indices("labels", labels, (len(frames),), len(self))
         responsibilities = np.ones((len(frames), 1))
@@ -101,6 +103,7 @@ class Mixtures:
             scores = np.empty((len(frames), self.weights.shape[1]))
             _score_labelled(_powers(frames, self._centre), labels, self._coefficients, scores)
             responsibilities = np.exp(scores - log_sum_exp(scores)[:, None])
+        responsibilities *= np.reshape(shares, (-1, 1))
         counts, (sums, squares) = np.zeros(self.weights.shape), np.zeros((2, *self.means.shape))
         _add_labelled(frames, labels, responsibilities, counts, sums, squares)
         return Moments(counts, sums, squares)
@@ -158,12 +161,15 @@ class Mixtures:
         padding = (0, 0), (0, max(0, wanted.max() - self.weights.shape[1])), (0, 0)
         weights, means = np.pad(self.weights, padding[:2]), np.pad(self.means, padding)
         variances = np.pad(self.variances, padding, constant_values=1.0)
+        # Each further halving moves half as far, or two components would meet and never part.
+        steps = np.full(weights.shape, _SPLIT_DEVIATIONS)
         while (short := np.flatnonzero(np.count_nonzero(weights, axis=1) < wanted)).size:
             old, new = (short, weights[short].argmax(1)), (short, weights[short].argmin(1))
-            shift = _SPLIT_DEVIATIONS * np.sqrt(variances[old])
+            shift = steps[old][:, None] * np.sqrt(variances[old])
             weights[old] = weights[new] = weights[old] / 2
             means[old], means[new] = means[old] - shift, means[old] + shift
             variances[new] = variances[old]
+            steps[old] = steps[new] = steps[old] / 2
         return Mixtures(weights, means, variances)
 
     def sample(self, densities: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -1,28 +1,24 @@
 """Whole HMMs, given by their matrices: scoring, decoding, sampling and training."""
 
-import operator
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from copy import copy
-from itertools import pairwise
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar, get_args
+from itertools import islice, pairwise
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmabn import inference
 from hmmabn.arithmetic import normalise
-from hmmabn.chain import ChainNetwork
 from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_distributions
 from hmmabn.emissions import Categorical, Emissions, tabulate
 from hmmabn.graph import Graph
+from hmmabn.sequences import Batch, batches, cut, training_sequences
+from hmmabn.training import Method, Round, Statistics, expect, train
 
-Method = Literal["baum-welch", "viterbi", "network"]
 Model = TypeVar("Model", bound="HMM")
-
-_BATCH_CELLS = 2**16  # frames times states taken at once, unless one sequence has more
 
 
 class Step(NamedTuple, Generic[Model]):
@@ -31,13 +27,6 @@ class Step(NamedTuple, Generic[Model]):
     model: Model
     log_likelihood: float  # of the possible sequences, before the round
     impossible: tuple[int, ...]  # the positions of the sequences that were left out
-
-
-class _Counts(NamedTuple):
-    scores: np.ndarray  # (sequences,)
-    starts: np.ndarray  # (states,)
-    arcs: np.ndarray  # (arcs,)
-    emitted: Any  # what the densities' `update` takes
 
 
 class HMM:
@@ -68,11 +57,13 @@ class HMM:
         """log P(observations); -inf if they are impossible."""
         return inference.log_likelihood(self.graph, *tabulate(self.densities, observations))
 
-    def log_likelihoods(self, sequences: Iterable[ArrayLike]) -> np.ndarray:
-        """(sequences,) the log-likelihood of each of many sequences, of any lengths."""
+    def log_likelihoods(
+        self, sequences: Iterable[ArrayLike], lengths: ArrayLike | None = None
+    ) -> np.ndarray:
+        """(sequences,) the log-likelihood of each: listed, or joined with their lengths."""
         scores = [
             inference.batch_log_likelihoods(self.graph, edges, *tabulate(self.densities, joined))
-            for joined, edges in self._batches(sequences)
+            for joined, edges in batches(cut(sequences, lengths), len(self.start))
         ]
         return np.concatenate([[], *scores])
 
@@ -84,19 +75,23 @@ class HMM:
         """(frames, states) P(state | all observations). Raises ImpossibleEvidenceError."""
         return inference.posteriors(self.graph, *tabulate(self.densities, observations)).states
 
-    def decode_each(self, sequences: Iterable[ArrayLike]) -> list[inference.Path]:
+    def decode_each(
+        self, sequences: Iterable[ArrayLike], lengths: ArrayLike | None = None
+    ) -> list[inference.Path]:
         """`decode` for many sequences in one call."""
         paths: list[inference.Path] = []
-        for joined, edges in self._batches(sequences):
+        for joined, edges in batches(cut(sequences, lengths), len(self.start)):
             evidence = tabulate(self.densities, joined)
             scores, states = inference.batch_viterbi(self.graph, edges, *evidence)
             paths += map(inference.Path, scores.tolist(), _split(states, edges, scores, len(paths)))
         return paths
 
-    def posteriors_each(self, sequences: Iterable[ArrayLike]) -> list[np.ndarray]:
+    def posteriors_each(
+        self, sequences: Iterable[ArrayLike], lengths: ArrayLike | None = None
+    ) -> list[np.ndarray]:
         """`posteriors` for many sequences in one call."""
         found: list[np.ndarray] = []
-        for joined, edges in self._batches(sequences):
+        for joined, edges in batches(cut(sequences, lengths), len(self.start)):
             evidence = tabulate(self.densities, joined)
             scores, states, _ = inference.batch_posteriors(self.graph, edges, *evidence)
             found += _split(states, edges, scores, len(found))
@@ -118,92 +113,64 @@ class HMM:
         return self.densities.sample(states, random), states
 
     def reestimate(
-        self, sequences: Iterable[ArrayLike], method: Method = "baum-welch"
+        self,
+        sequences: Iterable[ArrayLike],
+        method: Method = "baum-welch",
+        *,
+        lengths: ArrayLike | None = None,
     ) -> Step[Self]:
-        """One round of training. Zeros stay zero, and a row that nothing visits stays as it is.
-
-        "network" takes Baum-Welch's expectations from the ABN's posterior patterns, and gives the
-        same model. "viterbi" counts only each sequence's best path.
-        """
-        if method not in get_args(Method):
-            raise ValueError(f"the method must be one of {get_args(Method)}, not {method!r}")
-        scores, total = [], None
-        for joined, edges in self._batches(sequences):
-            found, *counts = self._count(joined, edges, method)
-            scores.append(found)
-            total = counts if total is None else list(map(operator.add, total, counts))
-        if total is None:
-            raise ValueError("there are no sequences to train on")
-        every = np.concatenate(scores)
-        possible = every > -np.inf
-        if not possible.any():
-            raise ImpossibleEvidenceError("every sequence is impossible under the model")
-        starts, arcs, emitted = total
-        model = copy(self)
-        transitions = normalise(self.graph.to_matrix(arcs), self.transitions)
-        HMM.__init__(model, starts / starts.sum(), transitions, self.densities.update(emitted))
-        return Step(model, float(every[possible].sum()), tuple(np.flatnonzero(~possible).tolist()))
+        """One round of training, on data in any form that `fit` takes."""
+        first = next(self._rounds(sequences, lengths, method))
+        return Step(first.model, first.log_likelihood, _impossible(first))
 
     def fit(
         self,
         sequences: Iterable[ArrayLike],
-        rounds: int = 100,
+        lengths: ArrayLike | None = None,
         tolerance: float = 1e-2,
         method: Method = "baum-welch",
+        *,
+        rounds: int = 100,
     ) -> Self:
-        """Re-estimate until a round gains under `tolerance` nats. Warns of impossible sequences."""
-        sequences, model, before = list(sequences), self, -np.inf
-        for _ in range(rounds):
-            model, score, impossible = model.reestimate(sequences, method)
-            if impossible and before == -np.inf:
+        """A new model, re-estimated until a round gains under `tolerance` nats.
+
+        Zeros stay zero, and a row that nothing visits stays as it is. Impossible sequences are left
+        out, with a warning.
+
+        Args:
+            sequences: a list of them, or one alone, or several joined end to end.
+            lengths: of those that are joined. A single number in this place is `rounds`.
+        """
+        if isinstance(lengths, int | np.integer):
+            rounds, lengths = int(lengths), None
+        model, before = self, -np.inf
+        for done in islice(self._rounds(sequences, lengths, method), rounds):
+            if before == -np.inf and (impossible := _impossible(done)):
                 warnings.warn(f"left out the impossible sequences {impossible}", stacklevel=2)
-            if score - before < tolerance:
+            model, gain, before = done.model, done.log_likelihood - before, done.log_likelihood
+            if gain < tolerance:
                 break
-            before = score
         return model
 
-    def _batches(self, sequences: Iterable[ArrayLike]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Sequences joined end to end, with their edges, so that short ones share a call."""
-        batch, edges = [], [0]
-        for position, sequence in enumerate(map(np.asarray, sequences)):
-            if not sequence.ndim:
-                raise ValueError("expected a list of sequences; put a single one in a list")
-            if not len(sequence):
-                raise ValueError(f"sequence {position} is empty")
-            batch.append(sequence)
-            edges.append(edges[-1] + len(sequence))
-            if edges[-1] * len(self.start) >= _BATCH_CELLS:
-                yield np.concatenate(batch) if batch[1:] else sequence, np.array(edges)
-                batch, edges = [], [0]
-        if batch:
-            yield np.concatenate(batch), np.array(edges)
+    def statistics(self, batch: Batch, method: Method) -> Statistics:
+        """The expectation step, for `training.train`."""
+        table, rows = tabulate(self.densities, batch.observations)
+        expected = expect(self.graph, method, table, rows, batch.edges)
+        return expected.statistics(self.densities, batch.observations)
 
-    def _count(self, joined: np.ndarray, edges: np.ndarray, method: Method) -> _Counts:
-        """The expectation step. An impossible sequence scores -inf and counts for nothing."""
-        graph = self.graph
-        if method == "baum-welch":
-            evidence = tabulate(self.densities, joined)
-            scores, states, arcs = inference.batch_posteriors(graph, edges, *evidence)
-        else:
-            scores, arcs = np.full(len(edges) - 1, -np.inf), np.zeros(len(graph.sources))
-            states = np.zeros((len(joined), graph.state_count))
-            infer = self._by_best_path if method == "viterbi" else self._by_network
-            for k, (start, end) in enumerate(pairwise(edges)):
-                with suppress(ImpossibleEvidenceError):
-                    scores[k], states[start:end], taken = infer(joined[start:end])
-                    arcs += taken
-        emitted = self.densities.accumulate(joined, states)
-        return _Counts(scores, states[edges[:-1]].sum(axis=0), arcs, emitted)
+    def update(self, statistics: Statistics) -> Self:
+        """The maximisation step: the likeliest model given the statistics."""
+        start = statistics.starts / np.sum(statistics.starts)
+        transitions = normalise(self.graph.to_matrix(statistics.arcs), self.transitions)
+        model = copy(self)
+        HMM.__init__(model, start, transitions, self.densities.update(statistics.moments))
+        return model
 
-    def _by_network(self, observations: np.ndarray) -> inference.Posteriors:
-        return ChainNetwork(self.graph, len(observations), self.densities).posteriors(observations)
-
-    def _by_best_path(self, observations: np.ndarray) -> inference.Posteriors:
-        score, path = self.decode(observations)
-        taken = np.zeros(self.transitions.shape)
-        np.add.at(taken, (path[:-1], path[1:]), 1.0)
-        states = path[:, None] == np.arange(len(self.start))
-        return inference.Posteriors(score, states, taken[self.graph.sources, self.graph.targets])
+    def _rounds(
+        self, data: Iterable[ArrayLike], lengths: ArrayLike | None, method: Method
+    ) -> Iterator[Round[Self]]:
+        sequences = training_sequences(data, lengths, isinstance(self.densities, Categorical))
+        return train(self, list(batches(sequences, len(self.start))), method)
 
 
 class DiscreteHMM(HMM):
@@ -217,6 +184,11 @@ class DiscreteHMM(HMM):
     @property
     def emissions(self) -> np.ndarray:
         return self.densities.probabilities
+
+
+def _impossible(done: Round) -> tuple[int, ...]:
+    assert done.statistics
+    return tuple(np.flatnonzero(done.statistics.scores == -np.inf).tolist())
 
 
 def _split(

@@ -1,81 +1,188 @@
-"""One round of training for emissions that many graphs share: accumulate, add up, update.
+"""The training loop, and the expectation step that every model shares.
 
-    statistics = sum(viterbi_statistics(graph, mixtures, frames) for graph, frames in utterances)
-    mixtures = mixtures.update(statistics.moments)
-
-Accumulation is pure and releases the GIL, so any parallel map can run it. Both kinds raise
-ImpossibleEvidenceError where no path fits, as when there are too few frames.
+A model says how to gather `Statistics` from one batch of its data and how to update itself from
+their sum. `train` does the rest. Gathering is pure and releases the GIL, so any parallel map can
+run it.
 """
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial, reduce
+from itertools import pairwise, repeat
+from operator import add
+from typing import Any, Generic, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import numpy as np
 
+from hmmabn import inference
+from hmmabn.chain import ChainNetwork
+from hmmabn.checks import NO_PATH, ImpossibleEvidenceError
 from hmmabn.emissions import Emissions
 from hmmabn.graph import Graph
-from hmmabn.inference import posteriors, viterbi
+
+Method = Literal["baum-welch", "viterbi", "network"]
 
 
 @dataclass(frozen=True)
 class Statistics:
     """What a round learns from some sequences. They add up, also with the built-in `sum`."""
 
-    log_likelihood: float  # of the best paths, for Viterbi re-estimation
-    frame_count: int
+    scores: np.ndarray  # (sequences,) log-likelihoods; of the best paths, for Viterbi
     moments: Any  # what the emissions' `update` takes
-    stays: np.ndarray  # (densities,) self-loops taken
-    moves: np.ndarray  # (densities,) other arcs taken out of the density's states
+    # Only sequences that share one graph can add these up.
+    starts: np.ndarray | float = 0.0  # (states,)
+    arcs: np.ndarray | float = 0.0  # (arcs,)
+
+    @property
+    def log_likelihood(self) -> float:
+        """Of the sequences that are possible."""
+        return float(self.scores[self.scores > -np.inf].sum())
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(
-            self.log_likelihood + other.log_likelihood,
-            self.frame_count + other.frame_count,
+            np.concatenate([self.scores, other.scores]),
             self.moments + other.moments,
-            self.stays + other.stays,
-            self.moves + other.moves,
+            self.starts + other.starts,
+            self.arcs + other.arcs,
         )
 
     def __radd__(self, zero: int) -> "Statistics":
         return self if zero == 0 else NotImplemented
 
 
-def path_statistics(
+class Trainable(Protocol):
+    def statistics(self, batch: Any, /, method: Method) -> Statistics: ...
+    def update(self, statistics: Statistics, /) -> Self: ...
+
+
+Model = TypeVar("Model", bound=Trainable)
+
+
+class Round(NamedTuple, Generic[Model]):
+    model: Model  # after the round
+    log_likelihood: float  # before it
+    statistics: Statistics | None  # what gave the model; None if it is the one that came in
+
+
+def train(
+    model: Model,
+    batches: Sequence[Any],
+    method: Method = "baum-welch",
+    map_batches: Callable[[Any, Sequence[Any]], Iterable[Statistics]] = map,
+) -> Iterator[Round[Model]]:
+    """Rounds of expectation and maximisation without end: take as many as you want.
+
+    A maximum-likelihood update cannot lower the likelihood, but one with a prior or other smoothing
+    can. The next round then takes that update back, and the model stays as it was from there on.
+    """
+    statistics, best = None, Round(model, -np.inf, None)
+    while True:
+        found = reduce(add, map_batches(partial(model.statistics, method=method), batches))
+        if found.scores.max() == -np.inf:
+            raise ImpossibleEvidenceError("every sequence is impossible under the model")
+        if found.log_likelihood < best.log_likelihood:
+            yield from repeat(best)
+        best = Round(model, found.log_likelihood, statistics)
+        model, statistics = model.update(found), found
+        yield Round(model, found.log_likelihood, statistics)
+
+
+class Expectations(NamedTuple):
+    """Where the paths through a graph go. An impossible sequence counts for nothing."""
+
+    scores: np.ndarray  # (sequences,) -inf where impossible
+    # (frames, densities) each frame's shares. Viterbi gives (frames,) its one density, or -1.
+    occupancy: np.ndarray
+    starts: np.ndarray  # (states,)
+    arcs: np.ndarray  # (arcs,)
+
+    def statistics(self, emissions: Emissions, observations: np.ndarray) -> Statistics:
+        if self.occupancy.ndim == 2:
+            moments = emissions.accumulate(observations, self.occupancy)
+        else:
+            labels = self.occupancy
+            moments = emissions.accumulate_labels(observations, labels.clip(0), labels >= 0)
+        return Statistics(self.scores, moments, self.starts, self.arcs)
+
+
+def expect(
     graph: Graph,
-    emissions: Emissions,
-    frames: np.ndarray,
-    states: np.ndarray,
-    log_likelihood: float = 0.0,
-) -> Statistics:
-    """The statistics of a path that is already known, such as a flat start's or a beam's."""
-    labels = graph.densities[states]
-    stayed = states[1:] == states[:-1]
-    stays, moves = (np.bincount(labels[:-1], taken, len(emissions)) for taken in (stayed, ~stayed))
-    moments = emissions.accumulate_labels(frames, labels)
-    return Statistics(log_likelihood, len(frames), moments, stays, moves)
+    method: Method,
+    table: np.ndarray,
+    rows: np.ndarray | None = None,
+    edges: np.ndarray | None = None,
+) -> Expectations:
+    """The expectation step, for one sequence or for several that are joined at `edges`.
+
+    "baum-welch" counts every path by its posterior probability, and "viterbi" only the best.
+    "network" takes Baum-Welch's numbers from the ABN's posterior patterns.
+    """
+    if method not in get_args(Method):
+        raise ValueError(f"the method must be one of {get_args(Method)}, not {method!r}")
+    if edges is None:
+        edges = np.array([0, len(table if rows is None else rows)])
+    if method == "viterbi":
+        return _best_paths(graph, edges, table, rows)
+    posteriors = _network_posteriors if method == "network" else inference.batch_posteriors
+    scores, states, arcs = posteriors(graph, edges, table, rows)
+    occupancy = _by_density(graph, states, table.shape[1])
+    return Expectations(scores, occupancy, states[edges[:-1]].sum(axis=0), arcs)
 
 
 def viterbi_statistics(graph: Graph, emissions: Emissions, frames: np.ndarray) -> Statistics:
-    """Viterbi re-estimation: the best path takes all the weight."""
-    score, states = viterbi(*own_table(graph, emissions, frames))
-    return path_statistics(graph, emissions, frames, states, score)
+    """Of one utterance with a graph of its own. Raises ImpossibleEvidenceError."""
+    return _tied_statistics(graph, emissions, frames, "viterbi")
 
 
 def baum_welch_statistics(graph: Graph, emissions: Emissions, frames: np.ndarray) -> Statistics:
-    """Baum-Welch: every path counts by its posterior probability."""
-    score, states, arc_counts = posteriors(*own_table(graph, emissions, frames))
-    cells = np.arange(len(frames))[:, None] * len(emissions) + graph.densities
-    occupancy = np.bincount(cells.ravel(), states.ravel(), len(frames) * len(emissions))
-    stayed = graph.sources == graph.targets
-    stays, moves = (
-        np.bincount(graph.densities[graph.sources], arc_counts * taken, len(emissions))
-        for taken in (stayed, ~stayed)
-    )
-    moments = emissions.accumulate(frames, occupancy.reshape(len(frames), -1))
-    return Statistics(score, len(frames), moments, stays, moves)
+    """As `viterbi_statistics`, with every path counted by its posterior probability."""
+    return _tied_statistics(graph, emissions, frames, "baum-welch")
 
 
-def own_table(graph: Graph, emissions: Emissions, frames: np.ndarray) -> tuple[Graph, np.ndarray]:
-    """The table of only the densities that a graph uses, and the same graph reading from it."""
-    used, columns = np.unique(graph.densities, return_inverse=True)
-    return graph.with_densities(columns), emissions.log_likelihoods(frames, used)
+def _tied_statistics(
+    graph: Graph, emissions: Emissions, frames: np.ndarray, method: Method
+) -> Statistics:
+    used = np.unique(graph.densities)  # the others cost time, and no path reads them
+    table = np.zeros((len(frames), len(emissions)))
+    table[:, used] = emissions.log_likelihoods(frames, used)
+    found = expect(graph, method, table).statistics(emissions, frames)
+    if found.scores[0] == -np.inf:
+        raise ImpossibleEvidenceError(NO_PATH)
+    return Statistics(found.scores, found.moments)
+
+
+def _best_paths(
+    graph: Graph, edges: np.ndarray, table: np.ndarray, rows: np.ndarray | None
+) -> Expectations:
+    scores, states = inference.batch_viterbi(graph, edges, table, rows)
+    possible = scores > -np.inf
+    counted = possible.repeat(np.diff(edges))
+    labels = np.where(counted, graph.densities[states].astype(np.int64), -1)
+    starts = np.bincount(states[edges[:-1][possible]], minlength=graph.state_count)
+    counted[edges[:-1]] = False  # no arc leads to a first frame
+    entered = np.flatnonzero(counted)
+    taken = graph.arc_numbers(states[entered - 1], states[entered])
+    return Expectations(scores, labels, starts, np.bincount(taken, minlength=len(graph.sources)))
+
+
+def _network_posteriors(
+    graph: Graph, edges: np.ndarray, table: np.ndarray, rows: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    table = table if rows is None else table[rows]
+    scores, arcs = np.full(len(edges) - 1, -np.inf), np.zeros(len(graph.sources))
+    states = np.zeros((len(table), graph.state_count))
+    for k, (start, end) in enumerate(pairwise(edges)):
+        network = ChainNetwork(graph, end - start)
+        with suppress(ImpossibleEvidenceError):
+            scores[k], states[start:end], taken = network.posteriors(table[start:end])
+            arcs += taken
+    return scores, states, arcs
+
+
+def _by_density(graph: Graph, states: np.ndarray, count: int) -> np.ndarray:
+    """(frames, densities) from (frames, states): tied states pool their shares."""
+    if np.array_equal(graph.densities, np.arange(count)):
+        return states
+    cells = np.arange(len(states))[:, None] * count + graph.densities
+    return np.bincount(cells.ravel(), states.ravel(), len(states) * count).reshape(-1, count)

@@ -42,7 +42,7 @@ CASES = [
     ("sequence is empty", lambda: hmmabn.to_network(COINS, 0)),
     ("sequence is empty", lambda: inference.viterbi(GRAPH, TABLE[:0])),
     ("sequence 1 is empty", lambda: COINS.log_likelihoods([[0], []])),
-    ("put a single one in a list", lambda: COINS.fit([0, 1])),
+    ("put a single one in a list", lambda: COINS.log_likelihoods([0, 1])),
     ("no sequences", lambda: COINS.fit([])),
     ("method must be one of", lambda: COINS.fit([[0]], method="gibbs")),
     ("observations contains NaN", lambda: COINS.decode([0, np.nan])),

@@ -92,6 +92,11 @@ def test_splitting_keeps_the_mean_and_lets_training_find_two_modes():
     close(mixtures.means[0, :, 0], [-4, 4], 0.15)
 
 
+def test_splitting_many_times_gives_distinct_components():
+    means = Mixtures.single([[0]], [[1]]).split(8).means.ravel()
+    assert np.diff(np.sort(means)).min() > 0.05
+
+
 def test_samples_give_their_model_back():
     random = np.random.default_rng(0)
     means, labels = [[[-9, 0], [9, 0]], [[0, 5], [0, -9]]], np.arange(40_000) % 2
@@ -110,7 +115,7 @@ def test_tied_statistics_match_enumeration(random):
     graph, mixtures = forced_chain([3, 0, 3]), random_mixtures(random, 2)
     frames = random.normal(size=(6, 3))
     every = Enumeration(graph, mixtures.log_likelihoods(frames))
-    densities, stayed = graph.densities[every.paths], np.diff(every.paths) == 0
+    densities = graph.densities[every.paths]
     for accumulate, weights in [
         (training.baum_welch_statistics, softmax(every.scores)),
         (training.viterbi_statistics, np.eye(len(every.paths))[every.scores.argmax()]),
@@ -118,8 +123,6 @@ def test_tied_statistics_match_enumeration(random):
         found = accumulate(graph, mixtures, frames)
         indicators = weights[:, None, None] * np.eye(4)[densities]
         close(found.moments.sums, mixtures.accumulate(frames, indicators.sum(axis=0)).sums)
-        close(found.stays, indicators[:, :-1][stayed].sum(axis=0))
-        close(found.moves, indicators[:, :-1][~stayed].sum(axis=0))
 
 
 @pytest.mark.parametrize(
@@ -148,15 +151,14 @@ def test_a_flat_start_learns_densities_tied_across_utterances(accumulate, truth,
         (forced_chain(text), truth.sample(text[path], random))
         for text, path in zip(texts, paths, strict=True)
     ]
-    total = sum(
-        training.path_statistics(graph, flat, frames, np.arange(len(frames)) * 3 // len(frames))
+    moments = sum(
+        flat.accumulate_labels(frames, graph.densities[np.arange(len(frames)) * 3 // len(frames)])
         for graph, frames in utterances
     )
-    model, history = flat, []
+    model, history = flat.update(moments), []
     for _ in range(5):
-        model = model.update(total.moments)
         total = sum(accumulate(graph, model, frames) for graph, frames in utterances)
+        model = model.update(total.moments)
         history.append(total.log_likelihood)
     assert (np.diff(history) >= -1e-9).all()
-    assert total.frame_count == sum(map(len, paths))
     close(getattr(model, name), getattr(truth, name), 0.15)
