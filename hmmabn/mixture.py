@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmabn.arithmetic import kernel, log, log_sum_exp, normalise
+from hmmabn.arithmetic import fast_kernel, kernel, log, log_sum_exp, normalise
 from hmmabn.checks import as_distributions, as_finite, as_frames, as_indices, check_shape
 from hmmabn.emissions import draw
 
@@ -76,11 +76,10 @@ class Mixtures:
         Frames in float32 give a table in float32, at about twice the speed.
         """
         frames = self.check(frames)
-        coefficients = self._coefficients
+        coefficients = self._single_columns if frames.dtype == np.float32 else self._coefficients.mT
         if densities is not None:
-            coefficients = coefficients[:, as_indices("densities", densities, ("n",), len(self))]
-        components, count, width = coefficients.shape
-        coefficients = coefficients.astype(frames.dtype).mT
+            coefficients = coefficients[..., as_indices("densities", densities, ("n",), len(self))]
+        components, width, count = coefficients.shape
         table = np.empty((len(frames), count), frames.dtype)
         size = max(64, _BLOCK_ENTRIES // (components * count + width))
         for start in range(0, len(frames), size):
@@ -194,6 +193,11 @@ class Mixtures:
         parts = -0.5 * precisions, means * precisions, constants[..., None]
         return np.ascontiguousarray(np.concatenate(parts, axis=-1).swapaxes(0, 1))
 
+    @cached_property
+    def _single_columns(self) -> np.ndarray:
+        """The coefficients in float32, laid out as the matrix product wants them."""
+        return np.ascontiguousarray(self._coefficients.mT, np.float32)
+
 
 def default_floor(moments: Moments) -> np.ndarray:
     """(dimensions,) a variance floor that follows the units of the data."""
@@ -230,7 +234,7 @@ def _fill_powers(frames: np.ndarray, centre: np.ndarray, powers: np.ndarray) -> 
         powers[t, size + size] = 1.0
 
 
-@kernel
+@fast_kernel
 def _score_labelled(
     powers: np.ndarray, labels: np.ndarray, coefficients: np.ndarray, scores: np.ndarray
 ) -> None:
@@ -255,6 +259,8 @@ def _add_labelled(
         density = labels[t]
         for component in range(counts.shape[1]):
             share = responsibilities[t, component]
+            if share == 0.0:  # as is that of every component that only pads
+                continue
             counts[density, component] += share
             for k in range(frames.shape[1]):
                 sums[density, component, k] += share * frames[t, k]

@@ -88,22 +88,42 @@ def train(
         yield Round(model, found.log_likelihood, statistics)
 
 
-class Expectations(NamedTuple):
-    """Where the paths through a graph go. An impossible sequence counts for nothing."""
+class AllPaths(NamedTuple):
+    """Baum-Welch's expectations. An impossible sequence counts for nothing."""
 
     scores: np.ndarray  # (sequences,) -inf where impossible
-    # (frames, densities) each frame's shares. Viterbi gives (frames,) its one density, or -1.
-    occupancy: np.ndarray
+    occupancy: np.ndarray  # (frames, densities) each frame's shares
     starts: np.ndarray  # (states,)
     arcs: np.ndarray  # (arcs,)
 
     def statistics(self, emissions: Emissions, observations: np.ndarray) -> Statistics:
-        if self.occupancy.ndim == 2:
-            moments = emissions.accumulate(observations, self.occupancy)
-        else:
-            labels = self.occupancy
-            moments = emissions.accumulate_labels(observations, labels.clip(0), labels >= 0)
+        moments = emissions.accumulate(observations, self.occupancy)
         return Statistics(self.scores, moments, self.starts, self.arcs)
+
+
+class BestPaths(NamedTuple):
+    """Viterbi's expectations: each sequence's best path takes all the weight."""
+
+    scores: np.ndarray
+    states: np.ndarray  # (frames,) meaningless where a sequence is impossible
+    graph: Graph
+    edges: np.ndarray
+
+    @property
+    def occupancy(self) -> np.ndarray:
+        """(frames,) each frame's one density."""
+        return self.graph.densities[self.states]
+
+    def statistics(self, emissions: Emissions, observations: np.ndarray) -> Statistics:
+        graph, states, firsts = self.graph, self.states, self.edges[:-1]
+        counted = np.repeat(self.scores > -np.inf, np.diff(self.edges))
+        moments = emissions.accumulate_labels(observations, self.occupancy, counted)
+        starts = np.bincount(states[firsts], counted[firsts], graph.state_count)
+        counted[firsts] = False  # no arc leads to a first frame
+        entered = np.flatnonzero(counted)
+        taken = graph.arc_numbers(states[entered - 1], states[entered])
+        arcs = np.bincount(taken, minlength=len(graph.sources))
+        return Statistics(self.scores, moments, starts, arcs)
 
 
 def expect(
@@ -112,7 +132,7 @@ def expect(
     table: np.ndarray,
     rows: np.ndarray | None = None,
     edges: np.ndarray | None = None,
-) -> Expectations:
+) -> AllPaths | BestPaths:
     """The expectation step, for one sequence or for several that are joined at `edges`.
 
     "baum-welch" counts every path by its posterior probability, and "viterbi" only the best.
@@ -120,14 +140,13 @@ def expect(
     """
     if method not in get_args(Method):
         raise ValueError(f"the method must be one of {get_args(Method)}, not {method!r}")
-    if edges is None:
-        edges = np.array([0, len(table if rows is None else rows)])
+    bounds = np.array([0, len(table if rows is None else rows)]) if edges is None else edges
     if method == "viterbi":
-        return _best_paths(graph, edges, table, rows)
+        return BestPaths(*inference.batch_viterbi(graph, edges, table, rows), graph, bounds)
     posteriors = _network_posteriors if method == "network" else inference.batch_posteriors
-    scores, states, arcs = posteriors(graph, edges, table, rows)
+    scores, states, arcs = posteriors(graph, bounds, table, rows)
     occupancy = _by_density(graph, states, table.shape[1])
-    return Expectations(scores, occupancy, states[edges[:-1]].sum(axis=0), arcs)
+    return AllPaths(scores, occupancy, states[bounds[:-1]].sum(axis=0), arcs)
 
 
 def viterbi_statistics(graph: Graph, emissions: Emissions, frames: np.ndarray) -> Statistics:
@@ -150,20 +169,6 @@ def _tied_statistics(
     if found.scores[0] == -np.inf:
         raise ImpossibleEvidenceError(NO_PATH)
     return Statistics(found.scores, found.moments)
-
-
-def _best_paths(
-    graph: Graph, edges: np.ndarray, table: np.ndarray, rows: np.ndarray | None
-) -> Expectations:
-    scores, states = inference.batch_viterbi(graph, edges, table, rows)
-    possible = scores > -np.inf
-    counted = possible.repeat(np.diff(edges))
-    labels = np.where(counted, graph.densities[states].astype(np.int64), -1)
-    starts = np.bincount(states[edges[:-1][possible]], minlength=graph.state_count)
-    counted[edges[:-1]] = False  # no arc leads to a first frame
-    entered = np.flatnonzero(counted)
-    taken = graph.arc_numbers(states[entered - 1], states[entered])
-    return Expectations(scores, labels, starts, np.bincount(taken, minlength=len(graph.sources)))
 
 
 def _network_posteriors(
