@@ -43,7 +43,7 @@ class Relay:
 
     def run(self, show: Callable[[Meters], None]) -> None:
         """Until `show` raises or the user interrupts."""
-        _warm(self._stream)
+        warm(self._stream)
         self._resampler(np.zeros(0, np.float32), False)
         with contextlib.ExitStack() as stack:
             held = self._stream.delay_samples + self._resampler.look_ahead
@@ -86,7 +86,7 @@ class Relay:
 
 def relay_pipe(stream: Stream, source: io.BufferedIOBase, sink: io.BufferedIOBase) -> None:
     """Raw s16le. The delay's silence is left out, so the output is in step and just as long."""
-    _warm(stream)
+    warm(stream)
     content, early = b"", stream.delay_samples
 
     def write(samples: np.ndarray) -> None:
@@ -105,7 +105,7 @@ def relay_pipe(stream: Stream, source: io.BufferedIOBase, sink: io.BufferedIOBas
         raise InputError("The pipe ended within a sample. Send raw mono 16-bit samples (s16le).")
 
 
-def _warm(stream: Stream) -> None:
+def warm(stream: Stream) -> None:
     """Load every kernel and table that a block may need, before one is waiting."""
     controls = stream.controls
     buzz = np.arange(stream.rate // 4) * 130 / stream.rate % 1 - 0.5
