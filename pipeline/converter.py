@@ -10,6 +10,7 @@ import numpy as np
 from pipeline.audio.resampler import Resampler
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, HOP
 from pipeline.config import Controls
+from pipeline.conversion.cepstral_keys import CepstralKey
 from pipeline.conversion.loudness import Levelled, Loudness
 from pipeline.conversion.model import Model
 from pipeline.conversion.passing import Passing
@@ -45,7 +46,7 @@ class Hearing:
 
     def __init__(self, model: Model, rate_hz: int, live: bool) -> None:
         self._resampler, self._low = Resampler(rate_hz, ANALYSIS_RATE_HZ), Tape()
-        self._analyser = Analyser(self._low, early=live)
+        self._analyser = _analyser(model, self._low, live)
         self._wav2vec2 = model.wav2vec2 and Wav2Vec2Stage(model.wav2vec2, self._low)
         frames = self._analyser.look_ahead + (self._wav2vec2.look_ahead if self._wav2vec2 else 0)
         self.look_ahead_s = (
@@ -62,6 +63,14 @@ class Hearing:
             oldest = self._wav2vec2.done - MARGIN_FRAMES
         self._low.forget(oldest * HOP)
         return Analysed(samples, low, heard, last)
+
+
+def _analyser(model: Model, low: Tape, live: bool) -> Analyser:
+    if not (isinstance(model.key, CepstralKey) and model.source_pitch):
+        return Analyser(low, early=live)
+    from pipeline.features.cepstral_analyser import CepstralAnalyser  # WORLD is slow to import
+
+    return CepstralAnalyser(low, live, model.source_pitch.median_hz)
 
 
 class Speaking:

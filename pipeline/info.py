@@ -32,6 +32,7 @@ def describe(facts: Facts) -> str:
 
 
 def _voice(path: Path) -> Facts:
+    from pipeline.conversion.cepstral_keys import CepstralKey
     from pipeline.conversion.codebook import Codebook
     from pipeline.conversion.keys import EncoderKey
     from pipeline.features.phone_encoder import weights
@@ -53,10 +54,11 @@ def _voice(path: Path) -> Facts:
         }
         for who, (pitch, seconds, reading) in sides.items()
     }
+    mixture = "joint" if isinstance(model.key, CepstralKey) else "gmm"
     return {
         "made_by": origin.version,
         **speakers,
-        "method": "retrieval" if isinstance(model.mapping, Codebook) else "gmm",
+        "method": "retrieval" if isinstance(model.mapping, Codebook) else mixture,
         "phone_encoder": weights().fingerprint if isinstance(model.key, EncoderKey) else None,
         "neural_encoder": model.wav2vec2 and model.wav2vec2.encoder.location,
         "settings": msgspec.to_builtins(settings),
@@ -74,7 +76,7 @@ def _voice_rows(facts: Facts) -> dict[str, str]:
     keys = (
         f"the phone encoder {facts['phone_encoder']}"
         if facts["phone_encoder"]
-        else "the source's MFCCs"
+        else f"the source's {'mel-cepstra' if facts['method'] == 'joint' else 'MFCCs'}"
     )
     keys += f" and {facts['neural_encoder']}" if facts["neural_encoder"] else ""
     settings = facts["settings"]

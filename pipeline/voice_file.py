@@ -9,8 +9,9 @@ from msgspec import Meta
 
 from pipeline import archive
 from pipeline.config import Settings
+from pipeline.conversion.cepstral_keys import KEY_WIDTH, CepstralKey
 from pipeline.conversion.codebook import Codebook
-from pipeline.conversion.gmm import KEY_WIDTH, JointGmm
+from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import CONTEXT, MfccKey
 from pipeline.conversion.model import Model
@@ -42,10 +43,10 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
     "codebook": {"keys": ("entries", "key"), "values": ("entries", _VALUES)},
     "gmm": {
         "log_scales": ("components",),
-        "key_means": ("components", KEY_WIDTH),
-        "whiteners": ("components", KEY_WIDTH, KEY_WIDTH),
+        "key_means": ("components", "read"),
+        "whiteners": ("components", "read", "read"),
         "value_means": ("components", _VALUES),
-        "slopes": ("components", KEY_WIDTH, _VALUES),
+        "slopes": ("components", "read", _VALUES),
     },
     "postfilter": {
         "scales": (len(SPEED_LIMITS_FRAMES) + 1, _C),
@@ -76,6 +77,7 @@ class _Header(msgspec.Struct, frozen=True):
     wav2vec2: Wav2Vec2 | None
     residual_share: Annotated[float, Meta(ge=0, le=1)]
     mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
+    cepstral_key: bool = False
 
 
 def pack(model: Model, origin: Origin) -> bytes:
@@ -90,7 +92,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         parts["live_postfilter"] = _fields(model.live_postfilter)
     if isinstance(key, EncoderKey):
         parts |= {"key": [key.projection], "source_key": [key.source_projection]}
-    else:
+    elif isinstance(key, MfccKey):
         parts["mfcc_key"] = [each for each in _fields(key) if not isinstance(each, int)]
     arrays = {
         f"{part}.{name}": each.matrix if isinstance(each, Affine) else each
@@ -106,6 +108,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         wav2vec2.encoder.anonymous() if wav2vec2 else None,
         model.residual_share,
         key.band_count if isinstance(key, MfccKey) else 0,
+        isinstance(key, CepstralKey),
     )
     single = {name: array.astype(np.float32) for name, array in arrays.items()}
     return archive.pack(KIND, FORMAT_VERSION, msgspec.to_builtins(header), single)
@@ -143,8 +146,10 @@ def _model(header: _Header, arrays: Arrays) -> Model:
     def maps(name: str) -> list[Affine]:
         return [Affine.of(matrix) for matrix in part(name)]
 
-    key: EncoderKey | MfccKey
-    if header.phone_encoder:
+    key: EncoderKey | CepstralKey | MfccKey
+    if header.cepstral_key and header.source_pitch:
+        key = CepstralKey()
+    elif header.phone_encoder:
         refined = maps("source_key")[0] if "source_key.projection" in arrays else None
         key = EncoderKey(maps("key")[0], refined)
     else:
@@ -162,7 +167,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         Codebook(*part("codebook")) if "codebook.keys" in arrays else JointGmm(*part("gmm")),
         header.residual_share,
         Postfilter(*part("postfilter")),
-        Postfilter(*part("live_postfilter")) if header.phone_encoder else None,
+        Postfilter(*part("live_postfilter")) if not isinstance(key, MfccKey) else None,
         high_band,
         breathiness,
     )
@@ -184,7 +189,7 @@ def _check_pitch(pitch: SpeakerPitch) -> None:
 def _check_arrays(arrays: Arrays, header: _Header) -> None:
     reduced = arrays["wav2vec2.reduction"].shape[1] if header.wav2vec2 else 0
     context = len(CONTEXT) * mfcc.COEFFICIENTS + reduced
-    hidden = 0 if header.phone_encoder else arrays["mfcc_key.hidden"].shape[1]
+    hidden = arrays["mfcc_key.hidden"].shape[1] if "mfcc_key.hidden" in arrays else 0
     sizes: dict[int | str, int] = {
         "content + 1": phone_encoder.CONTENT_WIDTH + reduced + 1,
         "context + 1": context + 1,
@@ -197,7 +202,9 @@ def _check_arrays(arrays: Arrays, header: _Header) -> None:
                 raise ValueError(f"{name} has the wrong shape")
         if array.dtype.kind != "f" or not (np.abs(array) < _LARGEST).all():
             raise ValueError(f"{name} does not hold plausible numbers")
-    if sizes["key"] < KEY_WIDTH or 0 in map(sizes.get, ("entries", "components", "percentiles")):
+    if sizes.get("read", 1) > (KEY_WIDTH if header.cepstral_key else sizes["key"]):
+        raise ValueError("the mapping reads more of a key than there is")
+    if 0 in map(sizes.get, ("entries", "components", "percentiles")):
         raise ValueError("the voice is empty")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pipeline.conversion.cepstral_keys import CepstralKey
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
@@ -17,7 +18,7 @@ class Model:
     target_pitch: SpeakerPitch
     source_pitch: SpeakerPitch | None  # of the source that it was trained with, if any
     wav2vec2: Wav2Vec2Features | None
-    key: EncoderKey | MfccKey
+    key: EncoderKey | CepstralKey | MfccKey
     mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
     residual_share: float  # of the source's residual
     postfilter: Postfilter

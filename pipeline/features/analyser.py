@@ -1,7 +1,7 @@
 """The first stages of the converter, which training shares: what is said, and at what pitch."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -45,11 +45,19 @@ class _Spectra(NamedTuple):
     bands: np.ndarray
 
 
+class Encoder(Protocol):
+    """A stage from band powers to Encoded frames."""
+
+    look_ahead: int
+
+    def __call__(self, bands: np.ndarray, last: bool) -> Encoded | None: ...
+
+
 class Analyser:
     """A stage that makes Heard frames of the samples, at the analysis rate, on a tape."""
 
-    def __init__(self, tape: Tape, early: bool = False) -> None:
-        self._tape, self._encoder = tape, PhoneEncoder(early)
+    def __init__(self, tape: Tape, early: bool = False, encoder: Encoder | None = None) -> None:
+        self._tape, self._encoder = tape, encoder or PhoneEncoder(early)
         lag = 0 if early else PITCH_LAG_FRAMES
         self._viterbi = FixedLagViterbi(pitch.contour_graph(len(PITCHES_HZ)), lag)
         self.look_ahead = self._encoder.look_ahead + lag  # frames, beyond half a window

@@ -8,6 +8,7 @@ from pipeline.clock import ANALYSIS_RATE_HZ
 from pipeline.features.mfcc import a_weights
 
 COEFFICIENTS = 60  # fewer blur the first harmonics, which carry much of a speaker's identity
+SOURCE_COEFFICIENTS = 25  # that the published method reads of its source
 FFT_SIZE = 1024
 WARP = 0.42
 NEPERS_PER_DB = math.log(10) / 20

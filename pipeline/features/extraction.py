@@ -9,6 +9,7 @@ from pipeline.cache import Arrays, cached
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import mfcc, spectra, world
 from pipeline.features.analyser import hear
+from pipeline.features.cepstral_analyser import hear_cepstra
 from pipeline.features.long_recordings import frames_by_piece
 from pipeline.features.phone_encoder import weights
 from pipeline.features.pitch import SEARCHED, PitchRange, SpeakerPitch, track_pitch
@@ -26,12 +27,17 @@ def extract_features(corpus: Corpus) -> tuple[Features, ...]:
     return tuple(parallel_map(_features, corpus.utterances, "Analysing"))
 
 
-def extract_speech(utterance: Utterance, wav2vec2: Wav2Vec2Features | None = None) -> Speech:
-    return Speech(**_widened(_analysed_speech(utterance, wav2vec2, timbre=False)))
+def extract_speech(
+    utterance: Utterance, wav2vec2: Wav2Vec2Features | None = None, median_hz: float | None = None
+) -> Speech:
+    """Given the speaker's median pitch, it is heard without the phone encoder."""
+    return Speech(**_widened(_analysed_speech(utterance, wav2vec2, median_hz, timbre=False)))
 
 
-def extract_voice(utterance: Utterance, wav2vec2: Wav2Vec2Features | None) -> tuple[Speech, Timbre]:
-    found = _widened(_analysed_speech(utterance, wav2vec2, timbre=True))
+def extract_voice(
+    utterance: Utterance, wav2vec2: Wav2Vec2Features | None, median_hz: float | None = None
+) -> tuple[Speech, Timbre]:
+    found = _widened(_analysed_speech(utterance, wav2vec2, median_hz, timbre=True))
     timbre = Timbre(*map(found.pop, ("cepstra", "high_band", "breathiness_db")))
     return Speech(**found), timbre
 
@@ -86,11 +92,11 @@ def _features(utterance: Utterance) -> Features:
 
 
 def _analysed_speech(
-    utterance: Utterance, wav2vec2: Wav2Vec2Features | None, timbre: bool
+    utterance: Utterance, wav2vec2: Wav2Vec2Features | None, median_hz: float | None, timbre: bool
 ) -> Arrays:
     def analyse(samples: np.ndarray) -> Arrays:
         low = world.low_band(samples, utterance.rate_hz)
-        heard = hear(low)
+        heard = hear_cepstra(low, median_hz) if median_hz else hear(low)
         extra = [wav2vec2.reduction(wav2vec2.encoder(low))] if wav2vec2 else []
         found = {
             "content": np.hstack([heard.content, *extra]),
@@ -109,7 +115,8 @@ def _analysed_speech(
         return {name: array.astype(np.float16) for name, array in found.items()}
 
     others = wav2vec2 and (wav2vec2.encoder.fingerprint, wav2vec2.reduction)
-    return analysed(utterance, ("speech", weights().fingerprint, others, timbre), analyse)
+    guide = median_hz or weights().fingerprint
+    return analysed(utterance, ("speech", guide, others, timbre), analyse)
 
 
 def _widened(arrays: Arrays) -> Arrays:

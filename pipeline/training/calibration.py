@@ -22,27 +22,26 @@ PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
 class Trial(NamedTuple):
-    """Consecutive frames of the target, and their prediction."""
+    """Stretches of consecutive frames, as predicted or as the target spoke them."""
 
-    predicted: np.ndarray
-    true: np.ndarray
+    cepstra: np.ndarray
     level_db: np.ndarray  # as the encoder reads it
     audible: np.ndarray
     voiced: np.ndarray  # and audible
 
 
-def fit_postfilter(trial: Trial, live: bool = False) -> Postfilter:
-    ours, theirs, voiced = by_speed(trial.predicted), by_speed(trial.true), trial.voiced
-    ratios = theirs[:, voiced].std(axis=1) / (ours[:, voiced].std(axis=1) + 1e-6)
-    scales = (
-        np.minimum(ratios, MOST_EXPANSION)
-        ** np.array(LIVE_COMPLETENESS if live else COMPLETENESS, "f")[:, None]
-    )
-    window = np.pad(trial.predicted, ((REACH, 0 if live else REACH), (0, 0)), "edge")
+def fit_postfilter(
+    predicted: Trial, true: Trial, live: bool = False, strength: float = 1.0
+) -> Postfilter:
+    """Only their statistics are compared, so the two need not be the same speech."""
+    ours, theirs = (by_speed(x.cepstra)[:, x.voiced].std(axis=1) for x in (predicted, true))
+    completeness = strength * np.array(LIVE_COMPLETENESS if live else COMPLETENESS, "f")
+    scales = np.minimum(theirs / (ours + 1e-6), MOST_EXPANSION) ** completeness[:, None]
+    window = np.pad(predicted.cepstra, ((REACH, 0 if live else REACH), (0, 0)), "edge")
     expanded = filtered(window, expanding_taps(scales, live))
-    offsets = _colour(trial.true[voiced]) - _colour(expanded[voiced])
-    levels_db = with_emphasis(cepstra.level_db(expanded + offsets), trial.level_db)
-    both = levels_db[trial.audible], cepstra.level_db(trial.true[trial.audible])
+    offsets = _colour(true.cepstra[true.voiced]) - _colour(expanded[predicted.voiced])
+    levels_db = with_emphasis(cepstra.level_db(expanded + offsets), predicted.level_db)
+    both = levels_db[predicted.audible], cepstra.level_db(true.cepstra[true.audible])
     return Postfilter(scales, offsets, *(np.percentile(x, PERCENTILES).astype("f") for x in both))
 
 

@@ -11,6 +11,7 @@ from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey, pace
 from pipeline.conversion.model import Model
+from pipeline.conversion.postfilter import Postfilter
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
 from pipeline.features.linear import Affine, regression
@@ -21,8 +22,10 @@ from pipeline.training import key
 from pipeline.training.calibration import Trial, fit_postfilter
 from pipeline.training.clustering import cluster, group_means, spread
 from pipeline.training.gmm import fit_gmm
+from pipeline.training.joint import POSTFILTER_STRENGTH, fit_joint
 from pipeline.training.matching import match
-from pipeline.training.records import Matching
+from pipeline.training.pairing import joint_vectors
+from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
 FEWEST_MEMBERS = 4  # of an entry, so that no frame of the target can be read back
@@ -40,57 +43,83 @@ def fit_model(
     timbres: Sequence[Timbre],
     wav2vec2: Wav2Vec2Features | None,
     settings: Settings,
-) -> tuple[Model, Matching | None]:
-    random, content = np.random.default_rng(settings.seed), target.speech.content
+) -> tuple[Model, Function]:
+    random, usable = np.random.default_rng(settings.seed), target.usable
     envelopes, high_band = _spectra(target, timbres)
-    usable = target.trusted & target.widest_band
-    projection = key.fit_projection(*(x[usable & target.audible] for x in (content, envelopes)))
-    keys = projection(content)
-    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace(keys))
-
-    matching = refined = None
-    joint = keys[usable], values[usable]
-    if source:
-        ours = source.speech.content
-        own = Affine.about(ours[source.audible].mean(axis=0), projection.weights)
-        matching = match([source, target], [own(ours), keys], settings.same_names_same_text, random)
-        refined = key.refine(own, ours, keys, matching.pairs)
-
-    mapping: Codebook | JointGmm
-    entries = np.full(len(keys), -1)
-    if settings.method == "gmm":
-        if source and matching and refined:
-            kept = spread(np.flatnonzero(usable[matching.pairs.target]), key.MOST_FRAMES)
-            i, j = matching.pairs.source[kept], matching.pairs.target[kept]
-            joint = refined(source.speech.content[i]), values[j]
-        mapping = fit_gmm(*joint, random)
+    if source and settings.method == "joint":
+        function = fit_joint(source, target, envelopes, settings, random)
+        postfilters = _fit_postfilters(function, source, target, envelopes, POSTFILTER_STRENGTH)
     else:
-        mapping, entries[usable] = fit_codebook(*joint, random)
-
-    stretches = _stretches(np.flatnonzero(usable))
-    jobs = [(keys[frames], entries[frames]) for frames in stretches]
-    trajectories = zip(*parallel_map(partial(_predict_unseen, mapping), jobs), strict=True)
-    known = envelopes, target.speech.level_db, target.audible, target.voiced
-    truth = [each[np.concatenate(stretches)] for each in known]
-    postfilter, live_postfilter = (
-        fit_postfilter(Trial(np.concatenate(parts), *truth), live)
-        for parts, live in zip(trajectories, (False, True), strict=True)
-    )
+        function = _fit_by_encoder(source, target, envelopes, settings, random)
+        postfilters = _fit_postfilters(function, target, target, envelopes)
     breathiness_db = np.concatenate([each.breathiness_db for each in timbres])
     measured = np.isfinite(breathiness_db)
     model = Model(
         target.pitch,
         source.pitch if source else None,
         wav2vec2,
-        EncoderKey(projection, refined),
-        mapping,
+        function.key,
+        function.mapping,
         _residual_share(source, target, settings),
-        postfilter,
-        live_postfilter,
+        *postfilters,
         _fit_high_band(envelopes[usable], high_band[usable]),
         regression(envelopes[measured], breathiness_db[measured, None]),
     )
-    return model, matching
+    return model, function
+
+
+def _fit_by_encoder(
+    source: SpeakerFrames | None,
+    target: SpeakerFrames,
+    envelopes: np.ndarray,
+    settings: Settings,
+    random: np.random.Generator,
+) -> Function:
+    content, usable = target.speech.content, target.usable
+    projection = key.fit_projection(*(x[usable & target.audible] for x in (content, envelopes)))
+    keys = projection(content)
+    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace(keys))
+
+    matching = refined = joint = None
+    clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
+    if source:
+        ours = source.speech.content
+        own = Affine.about(ours[source.audible].mean(axis=0), projection.weights)
+        matching = match([source, target], [own(ours), keys], settings.same_names_same_text, random)
+        joint = joint_vectors(matching.pairs, ours, keys, target.trusted)
+        refined = key.refine(own, joint)
+        if settings.method == "gmm":
+            joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
+
+    mapping: Codebook | JointGmm
+    entries = np.full(len(keys), -1)
+    if settings.method == "gmm":
+        mapping = fit_gmm(clustered.keys, clustered.values, random)
+    else:
+        mapping, entries[usable] = fit_codebook(clustered.keys, clustered.values, random)
+    found = EncoderKey(projection, refined)
+    return Function(found, mapping, matching, joint, clustered, keys, entries)
+
+
+def _fit_postfilters(
+    function: Function,
+    speaker: SpeakerFrames,
+    target: SpeakerFrames,
+    envelopes: np.ndarray,
+    strength: float = 1.0,
+) -> tuple[Postfilter, Postfilter]:
+    """For files and for live sound. The function's keys are those of `speaker`."""
+    ours, theirs = (_stretches(np.flatnonzero(each.usable)) for each in (speaker, target))
+    jobs = [(function.keys[frames], function.entries[frames]) for frames in ours]
+    predicted = parallel_map(partial(_predict_unseen, function.mapping), jobs)
+    whole, live = (_trial(np.concatenate(x), speaker, ours) for x in zip(*predicted, strict=True))
+    true = _trial(envelopes[np.concatenate(theirs)], target, theirs)
+    return fit_postfilter(whole, true, False, strength), fit_postfilter(live, true, True, strength)
+
+
+def _trial(spectra: np.ndarray, speaker: SpeakerFrames, stretches: list[np.ndarray]) -> Trial:
+    known = speaker.speech.level_db, speaker.audible, speaker.voiced
+    return Trial(spectra, *(each[np.concatenate(stretches)] for each in known))
 
 
 def fit_codebook(
@@ -121,7 +150,7 @@ def _residual_share(
 ) -> float:
     """Without a source, the input may be in any language, and is taken to be in the encoder's."""
     languages = (source.speaker.corpus.language if source else "en", target.speaker.corpus.language)
-    if settings.method == "gmm":
+    if settings.method != "retrieval":
         return 0.0
     if len({each.partition("-")[0] for each in languages}) > 1:
         return FOREIGN_SHARE

@@ -13,7 +13,7 @@ from pipeline.features.phone_encoder import CEPSTRA, CONTENT_WIDTH
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.parallel import parallel_map
 from pipeline.training.clustering import spread
-from pipeline.training.records import FramePairs
+from pipeline.training.records import Vectors
 
 WIDTH = 64
 # Of the key's parts: phonetic features, canonical cepstra, wav2vec 2.0 and the predicted envelope.
@@ -44,11 +44,10 @@ def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
     return Affine.about(centre, joined @ principal_axes(centred @ joined, WIDTH))
 
 
-def refine(own: Affine, content: np.ndarray, their_keys: np.ndarray, pairs: FramePairs) -> Affine:
+def refine(own: Affine, joint: Vectors) -> Affine:
     """The source's projection, corrected towards the keys of the frames that its own matched."""
-    chosen = spread(np.arange(len(pairs.source)), MOST_FRAMES)
-    content, wanted = content[pairs.source[chosen]], their_keys[pairs.target[chosen]]
-    ridge = REFINING_RIDGE * content.var(axis=0).mean() * max(1, PAIRS_PER_RIDGE / len(chosen))
+    content, wanted = joint.keys, joint.values
+    ridge = REFINING_RIDGE * content.var(axis=0).mean() * max(1, PAIRS_PER_RIDGE / len(content))
     correction = regression(content, wanted - own(content), ridge)
     return Affine.of(own.matrix + np.float32(REFINED_SHARE) * correction.matrix)
 

@@ -5,7 +5,7 @@ import numpy as np
 from pipeline.parallel import parallel_map
 from pipeline.training.clustering import nearest, spread, squared_distances
 from pipeline.training.dtw import warp
-from pipeline.training.records import FramePairs
+from pipeline.training.records import FramePairs, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 from pipeline.training.states import States
 
@@ -15,6 +15,7 @@ MOST_FRAMES_A_STATE = 1_000
 CONTEXT_PENALTY = 0.15  # of the mean distance, for each neighbouring phone that differs
 MOST_QUERIES = 7_000
 MOST_REFERENCES = 30_000
+MOST_JOINT_VECTORS = 80_000
 
 
 def joined(*parts: FramePairs) -> FramePairs:
@@ -22,6 +23,15 @@ def joined(*parts: FramePairs) -> FramePairs:
         np.concatenate([part.source for part in parts]),
         np.concatenate([part.target for part in parts]),
     )
+
+
+def joint_vectors(
+    pairs: FramePairs, keys: np.ndarray, values: np.ndarray, usable: np.ndarray
+) -> Vectors:
+    """The source's keys beside the target's values, where the target's frame is `usable`."""
+    kept = spread(np.flatnonzero(usable[pairs.target]), MOST_JOINT_VECTORS)
+    i, j = pairs.source[kept], pairs.target[kept]
+    return Vectors(keys[i], values[j], j, i)
 
 
 def pair_within_states(keys: Keys, source: States, target: States) -> FramePairs:

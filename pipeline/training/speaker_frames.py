@@ -70,6 +70,11 @@ class SpeakerFrames:
         )
         return counts >= np.median(counts)
 
+    @property
+    def usable(self) -> np.ndarray:
+        """(frames,) which a voice may learn its sound from."""
+        return self.trusted & self.widest_band
+
     def by_frame(self, by_utterance: np.ndarray | list[int]) -> np.ndarray:
         return np.repeat(by_utterance, np.diff(self.starts), axis=0)
 

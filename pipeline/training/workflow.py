@@ -9,11 +9,12 @@ from pathlib import Path
 import msgspec
 
 from pipeline import __version__
-from pipeline.config import Reading, Settings, validated
+from pipeline.config import PhoneSettings, Reading, Settings, validated
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import SURPLUS, Corpus, Dropped
 from pipeline.errors import InputError
-from pipeline.features.extraction import extract_speech, extract_voice
+from pipeline.features.extraction import extract_speech, extract_voice, find_pitch
+from pipeline.features.pitch import SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2
 from pipeline.limits import MAX_TRAINING_HOURS
 from pipeline.parallel import one_blas_thread, parallel_map
@@ -25,7 +26,7 @@ from pipeline.text.pronouncing import pronounce
 from pipeline.text.records import Sentences
 from pipeline.training.fitting import fit_model
 from pipeline.training.key import fit_reduction
-from pipeline.training.records import Matching
+from pipeline.training.records import Function, Matching
 from pipeline.training.speaker_frames import SpeakerFrames
 from pipeline.voice import Voice
 from pipeline.voice_file import Origin
@@ -38,10 +39,24 @@ class Training:
     """A voice, with everything that went into it. Without a source, nothing was matched."""
 
     voice: Voice
-    source: Speaker | None
-    target: Speaker
-    matching: Matching | None
-    surveys: dict[str, Survey]  # of "source" and "target"
+    frames: dict[str, SpeakerFrames]  # of the "target" and any "source"
+    function: Function
+
+    @property
+    def source(self) -> Speaker | None:
+        return self.frames["source"].speaker if "source" in self.frames else None
+
+    @property
+    def target(self) -> Speaker:
+        return self.frames["target"].speaker
+
+    @property
+    def matching(self) -> Matching | None:
+        return self.function.matching
+
+    @property
+    def surveys(self) -> dict[str, Survey]:
+        return {who: frames.survey for who, frames in self.frames.items()}
 
 
 def train(
@@ -63,32 +78,44 @@ def run_training(
 ) -> Training:
     """`on_words` is shown how all the transcripts will be read, before the work starts."""
     settings = validated(settings)
+    if settings.method == "joint" and not source:
+        raise InputError(
+            "The method joint clusters both speakers' frames together, so it needs a source. "
+            "Give the source's recordings too, or use the default method."
+        )
     source, target = source and thinned(source), thinned(target)
     our_words = pronounce(source, settings.source) if source else ()
     their_words = pronounce(target, settings.target)
     on_words(our_words + their_words)
+    align = partial(prepare_speaker, settings=settings.phones)
     with one_blas_thread():
         wav2vec2 = (
             fit_reduction(Wav2Vec2.at(settings.encoder), target) if settings.encoder else None
         )
         ours = None
         if source:
-            job = partial(extract_speech, wav2vec2=wav2vec2)
+            job = partial(extract_speech, wav2vec2=wav2vec2, median_hz=_guide_hz(source, settings))
             speech = parallel_map(job, source.utterances, "Hearing the source")
-            ours = SpeakerFrames.of(prepare_speaker(source, our_words), speech)
-        found = parallel_map(
-            partial(extract_voice, wav2vec2=wav2vec2), target.utterances, "Hearing the target"
-        )
+            ours = SpeakerFrames.of(align(source, our_words), speech)
+        hear = partial(extract_voice, wav2vec2=wav2vec2, median_hz=_guide_hz(target, settings))
+        found = parallel_map(hear, target.utterances, "Hearing the target")
         speech, timbres = [each[0] for each in found], [each[1] for each in found]
-        theirs = SpeakerFrames.of(prepare_speaker(target, their_words), speech)
-        model, matching = fit_model(ours, theirs, timbres, wav2vec2, settings)
-    surveys = {"target": theirs.survey} | ({"source": ours.survey} if ours else {})
+        theirs = SpeakerFrames.of(align(target, their_words), speech)
+        model, function = fit_model(ours, theirs, timbres, wav2vec2, settings)
     origin = Origin(
         __version__, _anonymous(settings, source, target), _seconds(target), _seconds(source)
     )
-    return Training(
-        Voice(model, origin), ours.speaker if ours else None, theirs.speaker, matching, surveys
-    )
+    frames = {"target": theirs} | ({"source": ours} if ours else {})
+    return Training(Voice(model, origin), frames, function)
+
+
+def _guide_hz(corpus: Corpus, settings: Settings) -> float | None:
+    """The median pitch that guides the analysis where no encoder does."""
+    if settings.method != "joint":
+        return None
+    if not isinstance(pitch := find_pitch(corpus), SpeakerPitch):
+        raise InputError(f"{corpus.root} holds no voiced speech. Give recordings of speaking.")
+    return pitch.median_hz
 
 
 def _anonymous(settings: Settings, *corpora: Corpus | None) -> Settings:
@@ -125,9 +152,12 @@ def thinned(corpus: Corpus, hours: float = MAX_TRAINING_HOURS) -> Corpus:
 
 
 def load_speaker(
-    path: Location, reading: Reading = Reading(), models: PhoneModels | None = None
+    path: Location,
+    reading: Reading = Reading(),
+    models: PhoneModels | None = None,
+    phones: PhoneSettings = PhoneSettings(),
 ) -> Speaker:
     """One corpus with its features, alignments and scores."""
     reading = validated(reading)
     corpus = read_corpus(Path(path), reading)
-    return prepare_speaker(corpus, pronounce(corpus, reading), models)
+    return prepare_speaker(corpus, pronounce(corpus, reading), models, validated(phones))

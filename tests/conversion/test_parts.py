@@ -119,7 +119,8 @@ def test_calibration_gives_back_fast_movement(monkeypatch):
     real = np.random.default_rng(0).normal(size=(3_000, cepstra.COEFFICIENTS)).astype(np.float32)
     real *= 0.5 / (1 + np.arange(cepstra.COEFFICIENTS, dtype=np.float32))
     flat, every = 0.4 * (real + np.roll(real, 1, axis=0)), np.ones(3_000, bool)
-    postfilter = calibration.fit_postfilter(calibration.Trial(flat, real, 0 * every, every, every))
+    trials = (calibration.Trial(each, 0 * every, every, every) for each in (flat, real))
+    postfilter = calibration.fit_postfilter(*trials)
     restored = np.einsum("stc,sc->tc", calibration.by_speed(flat), postfilter.scales)
     steps = [np.diff(each, axis=0).std(axis=0) for each in (restored, real)]
     np.testing.assert_allclose(*steps, rtol=0.2)
