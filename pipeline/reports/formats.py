@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import resources
@@ -16,6 +17,8 @@ import soundfile
 from markupsafe import Markup
 
 FORMULA_MARKS = ("=", "+", "-", "@")
+# Phones such as "@" and "@U v @" must reach R as written. Without ( | or ! nothing can be called.
+_SAMPA_SCHWA_FIRST = re.compile(r"@[\\`:~UIr]{0,2}(?: [^(|!]*)?")
 FLAC_PEAK = 0.8
 
 
@@ -68,7 +71,7 @@ def some_of(names: Sequence[str], limit: int = 5) -> str:
 
 def _never_a_formula(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_MARKS):
-        return "'" + cell
+        return cell if _SAMPA_SCHWA_FIRST.fullmatch(cell) else "'" + cell
     return cell
 
 

@@ -53,8 +53,10 @@ class Builder:
         phones = ("", "s", vowel, "m", vowel, "") * seconds
         owners[np.array(phones) == ""] = -1
         frames = len(features.level_db)
+        edges = np.append(starts, frames)
+        times_s = np.array([0, *(edges[1:-1] - 0.5) / 100, utterance.duration_s])
         alignment = Alignment(
-            phones, np.append(starts, frames), words * seconds, owners, np.zeros(frames, int)
+            phones, edges, words * seconds, owners, np.zeros(frames, int), times_s
         )
         wrong = owners == (-2 if wrong_second is None else 2 * wrong_second + 1)
         posterior = np.where(wrong, 0.0, 0.9)
