@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import islice
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from hmmabn.mixture import Mixtures, Moments
-from hmmabn.training import Method, Statistics, expect, train
+from hmmabn.training import Method, Round, Statistics, expect, train
 from pipeline.config import PhoneSettings
 from pipeline.parallel import parallel_map, with_progress
 from pipeline.phones.models import PhoneModels, blank_mixtures
@@ -97,14 +96,21 @@ def _rounds(
     chunks: Sequence[Sequence[Piece]], phones: tuple[str, ...], settings: PhoneSettings
 ) -> Iterator[tuple[float, list[_Lesson]]]:
     """Each round's log-likelihood, and the lessons behind the models that it leaves."""
-    lessons = parallel_map(partial(_seed, phones, settings.states), chunks)
-    single = single_gaussian_rounds(settings)
-    for gaussians, rounds in (1, single), (settings.gaussians, settings.rounds - single):
-        first = _split(phones, lessons, gaussians) if gaussians > 1 else lessons
-        learner = Learner(_estimate(phones, first))
-        for done in islice(train(learner, chunks, settings.training, parallel_map), rounds):
-            lessons = done.statistics.moments if done.statistics else first
-            yield done.log_likelihood, lessons
+
+    def train_from(lessons: list[_Lesson]) -> Iterator[Round[Learner]]:
+        return train(Learner(_estimate(phones, lessons)), chunks, settings.training, parallel_map)
+
+    lessons = first = parallel_map(partial(_seed, phones, settings.states), chunks)
+    rounds = train_from(first)
+    for number in range(settings.rounds):
+        if number == single_gaussian_rounds(settings):
+            sizes = _estimate(phones, lessons).frame_counts // FRAMES_PER_COMPONENT
+            if sizes.max() > 1:
+                first = _split(phones, lessons, sizes.clip(1, settings.gaussians).astype(int))
+                rounds = train_from(first)
+        done = next(rounds)
+        lessons = done.statistics.moments if done.statistics else first
+        yield done.log_likelihood, lessons
 
 
 def single_gaussian_rounds(settings: PhoneSettings) -> int:
@@ -126,12 +132,11 @@ def _seed(phones: tuple[str, ...], states: int, chunk: Sequence[Piece]) -> _Less
     return _lesson(blank_mixtures(states * len(phones)), _join(labelled))
 
 
-def _split(phones: tuple[str, ...], lessons: list[_Lesson], gaussians: int) -> list[_Lesson]:
-    """Grow the mixtures as far as their frames allow, and fit them to the same alignment."""
-    models, labelled = _estimate(phones, lessons), [lesson.labelled for lesson in lessons]
-    wanted = np.clip(models.frame_counts // FRAMES_PER_COMPONENT, 1, gaussians).astype(int)
-    for refit in range(REFITS_AFTER_SPLIT):
-        mixtures = _estimate(phones, lessons).mixtures if refit else models.mixtures.split(wanted)
+def _split(phones: tuple[str, ...], lessons: list[_Lesson], sizes: np.ndarray) -> list[_Lesson]:
+    """Grow the mixtures to these sizes, and fit them to the same alignment."""
+    labelled = [lesson.labelled for lesson in lessons]
+    for _ in range(REFITS_AFTER_SPLIT):
+        mixtures = _estimate(phones, lessons).mixtures.split(sizes)
         lessons = parallel_map(partial(_lesson, mixtures), labelled)
     return lessons
 
