@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmabn import max_product, pruning, sum_product
+from hmmabn import max_product, sum_product
 from hmmabn.arithmetic import log_sum_exp, narrow, normalise, widen
 from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_indices
 from hmmabn.graph import Graph
@@ -122,37 +122,6 @@ def batch_viterbi(
     states[firsts] = scores.argmax(axis=1)
     max_product.trace(*arcs, edges, best, states)
     return scores.max(axis=1), states
-
-
-def beam_viterbi(graph: Graph, table: ArrayLike, beam: float, end_anywhere: bool = False) -> Path:
-    """The best path among those that never fall `beam` nats behind a frame's best.
-
-    Time follows the states inside the beam, and memory the paths that are still alive.
-    `end_anywhere` ignores the final weights. Raises ImpossibleEvidenceError if no path survives.
-    """
-    table, _ = graph.check_table(table)
-    if not beam > 0:
-        raise ValueError(f"the beam must be positive, not {beam}")
-    scores = graph.log_start + table[0, graph.densities]
-    alive = np.flatnonzero(scores > scores.max() - beam)
-    t, begin, end = 1, 0, len(alive)
-    history = np.empty((4 * (len(table) + graph.state_count), 2), np.uint32)
-    history[:end, 0], history[:end, 1], scores[:end] = alive, np.arange(end), scores[alive]
-    arcs = graph.first_arcs, graph.targets, graph.log_weights, graph.densities
-    while True:
-        t, begin, end = pruning.advance(*arcs, table, float(beam), t, history, begin, end, scores)
-        if t == len(table) or begin == end:
-            break
-        kept = pruning.forget_dead_ends(history, begin, end, np.zeros(end, np.uint32))
-        begin, end = kept - (end - begin), kept
-        if 2 * end > len(history):
-            history = np.concatenate([history, np.empty_like(history)])
-    scores = scores[: end - begin] + (0 if end_anywhere else graph.log_final[history[begin:end, 0]])
-    if scores.max(initial=-np.inf) == -np.inf:
-        raise ImpossibleEvidenceError(f"no path reaches the end within a beam of {beam:g}")
-    states = np.empty(len(table), np.int64)
-    pruning.trace(history, begin + int(scores.argmax()), states)
-    return Path(float(scores.max()), states)
 
 
 def _check_edges(edges: ArrayLike | None, frame_count: int) -> np.ndarray:

@@ -55,7 +55,6 @@ CASES = [
     ("log-likelihoods contains NaN", lambda: inference.forward(GRAPH, TABLE + np.nan)),
     ("graph reads column 1", lambda: inference.viterbi(GRAPH, TABLE[:, :1])),
     ("edges must rise", lambda: inference.batch_viterbi(GRAPH, [0, 2, 2, 3], TABLE)),
-    ("beam must be positive", lambda: inference.beam_viterbi(GRAPH, TABLE, 0)),
     ("arc 0 -> 1 is given twice", lambda: Graph([0, 0], [1, 1], [0, 0], [0, 0])),
     ("targets must lie in", lambda: Graph([0], [2], [0], [0, 0])),
     ("variances must be positive", lambda: Mixtures.single([[0]], [[0]])),

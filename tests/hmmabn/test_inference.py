@@ -24,11 +24,7 @@ def engines(graph, table):
     return (
         [inference.log_likelihood(graph, table), network.log_likelihood(table)],
         [lambda: inference.posteriors(graph, table), lambda: network.posteriors(table)],
-        [
-            lambda: inference.viterbi(graph, table),
-            lambda: inference.beam_viterbi(graph, table, np.inf),
-            lambda: network.decode(table),
-        ],
+        [lambda: inference.viterbi(graph, table), lambda: network.decode(table)],
     )
 
 
@@ -147,37 +143,3 @@ def test_a_reweighted_graph_forgets_its_old_weights():
     after = inference.viterbi(graph.with_weights(other.log_weights), table).log_probability
     assert after == inference.viterbi(other, table).log_probability
     assert after != before == inference.viterbi(graph, table).log_probability
-
-
-@pytest.fixture(scope="module")
-def reading():
-    """A transcript of 500 states, and 3,000 noisy frames that follow it."""
-    random = np.random.default_rng(0)
-    graph = forced_chain(random.integers(30, size=500))
-    table = random.normal(0, 3, (3000, 30))
-    table[np.arange(3000), graph.densities[np.arange(3000) // 6]] += 6
-    return graph, table
-
-
-@pytest.mark.parametrize("beam", [80, 1e9])
-def test_the_beam_finds_the_best_path_while_forgetting_dead_ends(reading, beam):
-    score, states = inference.beam_viterbi(*reading, beam)
-    close([score, *score_paths(*reading, states)], inference.viterbi(*reading).log_probability)
-
-
-def test_the_beam_keeps_many_paths_that_never_meet():
-    states = np.arange(40)
-    graph = Graph(states, states, np.zeros(40), np.zeros(40))
-    table = np.random.default_rng(0).normal(size=(500, 40))
-    assert (inference.beam_viterbi(graph, table, np.inf).states == table.sum(0).argmax()).all()
-
-
-def test_the_beam_may_end_anywhere(reading):
-    graph, table = reading[0], reading[1][:1500]
-    with pytest.raises(ImpossibleEvidenceError, match="beam of 80"):
-        inference.beam_viterbi(graph, table, 80)
-    score, states = inference.beam_viterbi(graph, table, 80, end_anywhere=True)
-    arcs = graph.sources, graph.targets, graph.log_weights
-    open_ended = Graph(*arcs, graph.log_start, densities=graph.densities)
-    close(score, inference.viterbi(open_ended, table).log_probability)
-    assert abs(states[-1] - 249) <= 2
