@@ -12,6 +12,7 @@ from hmmabn.checks import as_distributions, as_indices, as_logs, check_not_empty
 _MAX_DENSITIES = 2**32
 _FEW_STATES = 4  # too few to fill a SIMD register
 _MAX_DENSE_LOG_WEIGHT = 32.0  # keeps a matrix product within a wide number's mantissa
+_LEAST_COMPLETE_LOG_WEIGHT = -100.0
 
 
 class Graph:
@@ -95,7 +96,7 @@ class Graph:
     def _weigh(self, log_weights: np.ndarray) -> None:
         self.log_weights = log_weights.astype(np.float64)
         self.log_weights.flags.writeable = False  # the cached layouts would go stale
-        for layout in ("bands", "irregular", "is_dense", "transposed_logs"):
+        for layout in ("bands", "irregular", "is_dense", "is_complete", "transposed_logs"):
             vars(self).pop(layout, None)
 
     def reversed(self) -> "Graph":
@@ -126,6 +127,14 @@ class Graph:
         arcs_a_state = len(self.sources) / self.state_count
         is_full = arcs_a_state > max(_FEW_STATES, self.state_count / 8)
         return is_full and bool(self.log_weights.max() < _MAX_DENSE_LOG_WEIGHT)
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether any state may follow any other, and end a path, at no tiny chance."""
+        if len(self.sources) < self.state_count**2:
+            return False
+        weights = np.append(self.log_weights, self.log_final)
+        return bool(weights.min() > _LEAST_COMPLETE_LOG_WEIGHT and weights.max() <= 0)
 
     @cached_property
     def transposed_logs(self) -> np.ndarray:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmabn import max_product, sum_product
-from hmmabn.arithmetic import log_sum_exp, narrow, normalise, widen
+from hmmabn import max_product
+from hmmabn.arithmetic import log_sum_exp, narrow, normalise
 from hmmabn.checks import NO_PATH, ImpossibleEvidenceError, as_indices
 from hmmabn.graph import Graph
+from hmmabn.scaled import ScaledSweep
+from hmmabn.sum_product import WideSweep
 
 
 class Path(NamedTuple):
@@ -38,14 +40,13 @@ def batch_log_likelihoods(
     """`log_likelihood` for sequences joined end to end; `edges` runs from 0 to the frame count."""
     table, rows = graph.check_table(table, rows)
     edges = _check_edges(edges, len(rows))
-    betas = _betas(graph, widen(table), rows, edges, kept=len(edges) - 1)
-    return log_sum_exp(_first_frames(graph, table[rows[edges[:-1]]], betas))
+    return log_sum_exp(_sweep(graph, table, rows, edges, keep_all=False)[1])
 
 
 def backward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
     """(frames, states) log P(later observations, and ending | state)."""
     table, rows = graph.check_table(table, rows)
-    return narrow(_betas(graph, widen(table), rows, np.array([0, len(rows)]), kept=len(rows)))
+    return narrow(WideSweep(graph, table, rows, np.array([0, len(rows)]), keep_all=True).betas)
 
 
 def forward(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> np.ndarray:
@@ -72,21 +73,11 @@ def batch_posteriors(
     An impossible sequence scores -inf and has posteriors of zero.
     """
     table, rows = graph.check_table(table, rows)
-    edges, wide_table = _check_edges(edges, len(rows)), widen(table)
-    betas = _betas(graph, wide_table, rows, edges, kept=len(rows))
-    first = _first_frames(graph, table[rows[edges[:-1]]], betas[:, edges[:-1]])
+    edges = _check_edges(edges, len(rows))
+    sweep, first = _sweep(graph, table, rows, edges, keep_all=True)
     scores = log_sum_exp(first)
-    states, arc_counts = np.zeros((len(rows), graph.state_count)), np.zeros(len(graph.sources))
     first = np.exp(first - np.where(scores > -np.inf, scores, 0.0)[:, None])
-    states[edges[:-1]] = normalise(first, first)  # a large score has lost digits
-    matrix = np.exp(graph.transposed_logs).T.copy()
-    sum_product.sweep_posteriors(
-        *(graph.first_arcs, graph.targets, widen(graph.log_weights), matrix, graph.densities),
-        *(wide_table, rows, edges, betas, states, arc_counts),
-    )
-    if graph.is_dense:
-        arc_counts += (matrix * (betas[0].T @ betas[1]))[graph.sources, graph.targets]
-    return scores, states, arc_counts
+    return scores, *sweep.spread(normalise(first, first))  # a large score has lost digits
 
 
 def viterbi(graph: Graph, table: ArrayLike, rows: ArrayLike | None = None) -> Path:
@@ -115,12 +106,13 @@ def batch_viterbi(
     best[lasts] = graph.log_final + table[rows[lasts]][:, graph.densities]
     arcs = graph.first_arcs, graph.targets, graph.log_weights
     if graph.is_dense:
-        max_product.sweep_dense(graph.transposed_logs, *evidence, best)
+        padding = np.full((-graph.state_count % max_product.DENSE_ROWS, graph.state_count), -np.inf)
+        max_product.sweep_dense(np.vstack([graph.transposed_logs, padding]), *evidence, best)
     else:
         max_product.sweep_sparse(*arcs, graph.bands, graph.irregular, *evidence, best)
     scores = graph.log_start + best[firsts]
     states[firsts] = scores.argmax(axis=1)
-    max_product.trace(*arcs, edges, best, states)
+    max_product.trace(*arcs, *evidence, best, states)
     return scores.max(axis=1), states
 
 
@@ -133,18 +125,9 @@ def _check_edges(edges: ArrayLike | None, frame_count: int) -> np.ndarray:
     return edges
 
 
-def _betas(
-    graph: Graph, wide_table: np.ndarray, rows: np.ndarray, edges: np.ndarray, kept: int
-) -> np.ndarray:
-    betas = np.empty((2, kept, graph.state_count))
-    sum_product.sweep_back(
-        *(graph.first_arcs, graph.targets, widen(graph.log_weights)),
-        *(np.exp(graph.transposed_logs), widen(graph.bands), graph.irregular),
-        *(widen(graph.log_final), graph.densities, wide_table, rows, edges, betas),
-    )
-    return betas
-
-
-def _first_frames(graph: Graph, first_rows: np.ndarray, first_betas: np.ndarray) -> np.ndarray:
-    """(sequences, states) log P(all observations, first state)."""
-    return graph.log_start + first_rows[:, graph.densities] + narrow(first_betas)
+def _sweep(
+    graph: Graph, table: np.ndarray, rows: np.ndarray, edges: np.ndarray, keep_all: bool
+) -> tuple[ScaledSweep | WideSweep, np.ndarray]:
+    """The backward pass, and (sequences, states) log P(all observations, first state)."""
+    sweep = (ScaledSweep if graph.is_complete else WideSweep)(graph, table, rows, edges, keep_all)
+    return sweep, graph.log_start + table[rows[edges[:-1]]][:, graph.densities] + sweep.first_logs

@@ -6,7 +6,15 @@ A sweep fills `best` (frames, states), the best score from each state on, for th
 
 import numpy as np
 
-from hmmabn.arithmetic import kernel
+from hmmabn.arithmetic import inlined, kernel
+
+DENSE_ROWS = 8  # of a dense graph's matrix, taken at a time
+
+
+@inlined
+def _larger(a: float, b: float) -> float:
+    """`max` minds NaN, which keeps it out of SIMD."""
+    return a if a > b else b
 
 
 @kernel
@@ -51,26 +59,28 @@ def sweep_dense(
     edges: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """`transposed` is the (targets, sources) matrix of log weights, taken four rows at a time."""
+    """`transposed` is the (targets, sources) log weights, padded to a multiple of DENSE_ROWS."""
     count = len(densities)
-    held, last = np.empty(count), np.uint64(count - 1)
+    held, ahead = np.full(count, -np.inf), np.full(len(transposed), -np.inf)
     for k in range(len(edges) - 1):
+        for j in range(count):
+            ahead[j] = best[edges[k + 1] - 1, j]
         for t in range(edges[k + 1] - 1, edges[k], -1):
-            for i in range(count):
-                held[i] = -np.inf
-            for block in range((count + 3) // 4):
-                # Repeating the last row pads the last block without changing a maximum.
-                p, q = np.uint64(4 * block), min(np.uint64(4 * block + 1), last)
-                r, s = min(np.uint64(4 * block + 2), last), min(np.uint64(4 * block + 3), last)
-                by_p, by_q, by_r, by_s = best[t, p], best[t, q], best[t, r], best[t, s]
+            for block in range(len(ahead) // DENSE_ROWS):
+                j = DENSE_ROWS * block
+                a, b, c, d = ahead[j], ahead[j + 1], ahead[j + 2], ahead[j + 3]
+                e, f, g, h = ahead[j + 4], ahead[j + 5], ahead[j + 6], ahead[j + 7]
                 for i in range(count):
-                    a, b = by_p + transposed[p, i], by_q + transposed[q, i]
-                    c, d = by_r + transposed[r, i], by_s + transposed[s, i]
-                    a, c = a if a > b else b, c if c > d else d
-                    a = a if a > c else c
-                    held[i] = a if a > held[i] else held[i]
+                    ab = _larger(a + transposed[j, i], b + transposed[j + 1, i])
+                    cd = _larger(c + transposed[j + 2, i], d + transposed[j + 3, i])
+                    ef = _larger(e + transposed[j + 4, i], f + transposed[j + 5, i])
+                    gh = _larger(g + transposed[j + 6, i], h + transposed[j + 7, i])
+                    held[i] = _larger(_larger(_larger(ab, cd), _larger(ef, gh)), held[i])
+            before = np.uint64(t - 1)
+            row = rows[before]
             for i in range(count):
-                best[t - 1, i] = held[i] + table[rows[t - 1], densities[i]]
+                best[before, i] = ahead[i] = held[i] + table[row, densities[i]]
+                held[i] = -np.inf
 
 
 @kernel
@@ -78,20 +88,27 @@ def trace(
     first_arcs: np.ndarray,
     targets: np.ndarray,
     log_weights: np.ndarray,
+    densities: np.ndarray,
+    table: np.ndarray,
+    rows: np.ndarray,
     edges: np.ndarray,
     best: np.ndarray,
     path: np.ndarray,
 ) -> None:
-    """Continue each path from its first state. Choosing again on the way spares back pointers."""
+    """Continue each path from its first state, by the first arc that gives the state its score.
+
+    The sums are the sweep's own, bit for bit. Finding the arc again spares back pointers.
+    """
     for k in range(len(edges) - 1):
         state = np.uint32(path[edges[k]])
         for t in range(edges[k] + 1, edges[k + 1]):
-            top = -np.inf
+            now, before = np.uint64(t), np.uint64(t - 1)
+            score, emitted = best[before, state], table[rows[before], densities[state]]
             for arc in range(first_arcs[state], first_arcs[state + np.uint32(1)]):
-                target = targets[arc]
-                score = log_weights[arc] + best[np.uint64(t), target]
-                top, state = (score, target) if score > top else (top, state)
-            path[t] = state
+                if log_weights[arc] + best[now, targets[arc]] + emitted == score:
+                    state = targets[arc]
+                    break
+            path[now] = state
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Kernels that sum over paths, in wide numbers (see `arithmetic`), so that nothing underflows.
+"""Sums over paths, in wide numbers (see `arithmetic`), so that nothing underflows.
 
 Each state keeps a scale of its own: in a forced alignment the only states that can still reach the
 end may lie thousands of nats below the frame's best. A frame takes a quick pass that runs in SIMD,
@@ -12,14 +12,51 @@ The sequences of a batch are `rows[edges[k]:edges[k + 1]]`.
 
 import numpy as np
 
-from hmmabn.arithmetic import LARGEST, SMALLEST, carry, inlined, kernel, power, shrink
+from hmmabn.arithmetic import (
+    LARGEST,
+    SMALLEST,
+    carry,
+    inlined,
+    kernel,
+    narrow,
+    power,
+    shrink,
+    widen,
+)
+from hmmabn.graph import Graph
 
 # What the common scale drops is under exp(-480), which a sum this large cannot feel.
 _TRUSTED = np.exp(-300.0)
 
 
+class WideSweep:
+    """The backward pass over a batch, which keeps every frame's betas or only each first one's."""
+
+    def __init__(
+        self, graph: Graph, table: np.ndarray, rows: np.ndarray, edges: np.ndarray, keep_all: bool
+    ) -> None:
+        self._graph, self._arcs = graph, (graph.first_arcs, graph.targets, widen(graph.log_weights))
+        self._evidence, self._firsts = (graph.densities, widen(table), rows, edges), edges[:-1]
+        self.betas = np.empty((2, len(rows) if keep_all else len(edges) - 1, graph.state_count))
+        layouts = np.exp(graph.transposed_logs), widen(graph.bands), graph.irregular
+        _sweep_back(*self._arcs, *layouts, widen(graph.log_final), *self._evidence, self.betas)
+        # (sequences, states) log P(later observations, and ending | first state)
+        self.first_logs = narrow(self.betas[:, self._firsts] if keep_all else self.betas)
+
+    def spread(self, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The posteriors and arc counts, from the first frames' posteriors. It spends the betas."""
+        graph, betas = self._graph, self.betas
+        posteriors = np.zeros(betas.shape[1:])
+        posteriors[self._firsts] = first
+        matrix, arc_counts = np.exp(graph.transposed_logs).T.copy(), np.zeros(len(graph.sources))
+        _sweep_posteriors(*self._arcs, matrix, *self._evidence, betas, posteriors, arc_counts)
+        if graph.is_dense:
+            arc_counts += (matrix * (betas[0].T @ betas[1]))[graph.sources, graph.targets]
+        return posteriors, arc_counts
+
+
 @inlined
-def _multiply(vector: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
+def multiply(vector: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
     """vector @ matrix, four rows at a time: at these sizes a call to BLAS costs more."""
     size = len(product)
     for j in range(size):
@@ -37,7 +74,7 @@ def _multiply(vector: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> No
 
 
 @kernel
-def sweep_back(
+def _sweep_back(
     first_arcs: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
@@ -77,7 +114,7 @@ def sweep_back(
             if dense:
                 for j in range(count):
                     plain[j] = ahead[j] * shrink(levels[j] - common)
-                _multiply(plain, transposed, totals)
+                multiply(plain, transposed, totals)
                 doubts = 0
                 for i in range(count):
                     betas[0, slot, i], betas[1, slot, i] = carry(totals[i], common)
@@ -111,7 +148,7 @@ def sweep_back(
 
 
 @kernel
-def sweep_posteriors(
+def _sweep_posteriors(
     first_arcs: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
@@ -159,7 +196,7 @@ def sweep_posteriors(
                     posteriors[then, j] += flow
                     arc_counts[arc] += flow
             if dense:
-                _multiply(shares, matrix, product)
+                multiply(shares, matrix, product)
                 for j in range(count):
                     ahead[j] *= shrink(levels[j] - common)
                     posteriors[then, j] += product[j] * ahead[j]

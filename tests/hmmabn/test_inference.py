@@ -1,11 +1,12 @@
 """Inference on graphs, by the HMM recursions and by the network, against slow references."""
 
 from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from hmmabn import ChainNetwork, Graph, ImpossibleEvidenceError, inference
+from hmmabn import ChainNetwork, Graph, ImpossibleEvidenceError, inference, scaled
 from tests.hmmabn.reference import (
     Enumeration,
     close,
@@ -75,6 +76,31 @@ def test_every_fast_path_is_exact_over_a_huge_range(arc_share, random):
     check(graph, table, total, best, expectations)
 
 
+@seeded(40)
+def test_one_scale_is_exact_where_any_state_may_follow_any_other(random):
+    """Arcs and emissions at the limits of that path, in sequences joined end to end."""
+    count, spread = random.integers(1, 20), random.choice([3, 99])
+    sources, targets = np.divmod(np.arange(count**2), count)
+    weights, final = (random_logs(random, size, spread, zeros=0) for size in (count**2, count))
+    start, densities = random_logs(random, count, 900), random.integers(9, size=count)
+    graph = Graph(sources, targets, weights, start, final, densities)
+    assert graph.is_complete
+    table = random_logs(random, (150, 9), random.choice([5, 600, 3000]), 0.1)
+    table += random.normal(0, 300, (150, 1))
+    edges = [0, 1, 64, 150]
+    with mock.patch.object(scaled, "_BLOCK_ENTRIES", 0):  # blocks of 64 frames
+        scores, states, arc_counts = inference.batch_posteriors(graph, edges, table)
+    close(inference.batch_log_likelihoods(graph, edges, table), scores)
+    for score, (first, end) in zip(scores, pairwise(edges), strict=True):
+        alphas, betas, _, total = textbook(graph, table[first:end])
+        close(score, total)
+        total = total if total > -np.inf else np.inf  # an impossible sequence counts for nothing
+        close(states[first:end], np.exp(alphas + betas - total))
+        onwards = (table[first:end, densities] + betas)[1:, targets]
+        arc_counts -= np.exp(alphas[:-1, sources] + weights + onwards - total).sum(axis=0)
+    close(arc_counts, 0)
+
+
 def test_a_long_forced_alignment_against_the_evidence():
     """Every frame prefers the first state, so the paths that can finish trail by 40,000 nats."""
     graph = forced_chain(np.minimum(np.arange(400), 1))
@@ -82,7 +108,7 @@ def test_a_long_forced_alignment_against_the_evidence():
     expected = -100 * 399 + 999 * np.log(0.5)
     scores, smoothers, decoders = engines(graph, table)
     close(scores, expected, 1e-8)
-    for smoother, decoder in zip(smoothers, decoders[::2], strict=True):
+    for smoother, decoder in zip(smoothers, decoders, strict=True):
         assert decoder().states.tolist() == [0] * 600 + list(range(400))
         close(smoother().states[np.arange(1000), decoder().states], 1, 1e-8)
 
