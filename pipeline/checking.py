@@ -9,9 +9,16 @@ from pathlib import Path
 from pipeline.config import Reading
 from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Corpus
+from pipeline.corpus.tiers import unused_tiers
 from pipeline.reports import advice
 from pipeline.survey import Survey, sample_survey
-from pipeline.text.coverage import RARE_BELOW, Coverage, count_phones, phone_coverage
+from pipeline.text.coverage import (
+    RARE_BELOW,
+    Coverage,
+    count_phones,
+    phone_coverage,
+    unlisted_words,
+)
 from pipeline.text.pronouncing import pronounce
 from pipeline.text.records import Sentences
 
@@ -69,6 +76,7 @@ def describe(checkup: Checkup) -> str:
         ),
         _row("Transcripts without audio", corpus.texts_without_audio),
         _row("Far too much or too little text for the audio; check these", checkup.misfits),
+        describe_unused(corpus),
         describe_guesses(checkup.words),
         _row("Missing phones", coverage.missing),
         _row(
@@ -81,9 +89,9 @@ def describe(checkup: Checkup) -> str:
 
 
 def describe_guesses(words: Sentences) -> str:
-    """The commonest words whose phones were guessed; empty if there are none."""
+    """The commonest words whose phones were guessed, and those that the user's lexicon lacks."""
     guesses = Counter(
-        (word.text, word.pronunciations)
+        (word.text, tuple(map(word.written, range(len(word.pronunciations)))))
         for sentence in words
         for word in sentence or ()
         if word.guessed
@@ -92,7 +100,23 @@ def describe_guesses(words: Sentences) -> str:
         f"{text} -> {' | '.join(map(' '.join, variants))}"
         for (text, variants), _ in guesses.most_common()
     ]
-    return _column("Guessed pronunciations, which --lexicon overrides", lines)
+    sections = [
+        _column("Guessed pronunciations, which --lexicon overrides", lines),
+        _row("Words that the lexicon lacks, read by espeak-ng", list(unlisted_words(words))),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def describe_unused(corpus: Corpus) -> str:
+    """What the user wrote that the alignment does not follow."""
+    sections = [
+        _row(
+            "Tiers that are only kept; --phone-tier, --word-tier or --sentence-tier uses one",
+            unused_tiers(corpus),
+        ),
+        _row("Transcripts that differ from their timed words, which win", corpus.overruled_texts),
+    ]
+    return "\n\n".join(filter(None, sections))
 
 
 def _overview(checkup: Checkup) -> str:
@@ -115,7 +139,7 @@ def _overview(checkup: Checkup) -> str:
         f"  Sound        {advice.describe_sound(checkup.survey)}",
     ]
     if aligned := sum(bool(utterance.given_phones) for utterance in corpus.utterances):
-        lines.append(f"  Alignments   {aligned} taken from TextGrids")
+        lines.append(f"  Alignments   {aligned} taken from your own phones")
     return "\n".join(lines)
 
 

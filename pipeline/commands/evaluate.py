@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline.commands.common import corpus_digest, corpus_inputs
 from pipeline.config import Controls, Settings
+from pipeline.corpus.provenance import corpus_digest, corpus_inputs
 from pipeline.corpus.reading import read_corpus
 from pipeline.evaluation import evaluate
 from pipeline.outputs import OutputFolder, digest, digest_file

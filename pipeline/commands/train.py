@@ -4,8 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from pipeline.commands.common import command_line, corpus_digest, corpus_inputs, show_guesses
+from pipeline.commands.common import command_line, show_guesses
 from pipeline.config import Reading, Settings
+from pipeline.corpus.provenance import corpus_digest, corpus_inputs
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder, digest

@@ -1,7 +1,7 @@
 """How to read a corpus."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -17,6 +17,10 @@ class Reading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lexicon: str | None = None
     encoding: str = "utf-8"
     channel: Annotated[int, Meta(ge=1)] | None = None
+    phones: Literal["ipa", "arpabet", "x-sampa"] | None = None  # None: as the user writes them
+    sentence_tier: str | None = None
+    word_tier: str | None = None
+    phone_tier: str | None = None
 
 
 def check_reading(reading: Reading) -> None:

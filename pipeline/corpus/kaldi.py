@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.corpus.index import AudioIndex
+from pipeline.corpus.marks import Marks
 from pipeline.corpus.records import Interval, Transcript
 from pipeline.corpus.textfiles import read_text
-from pipeline.corpus.textgrids import Marks
 from pipeline.errors import InputError
 
 FILE_NAMES = ("wav.scp", "segments", "text", "utt2spk")

@@ -1,22 +1,27 @@
 """Where each recording's text is, in every layout that we know."""
 
 import re
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline import limits
 from pipeline.config import Reading
 from pipeline.corpus import kaldi
+from pipeline.corpus.grids import TimedFiles
 from pipeline.corpus.index import AudioIndex
+from pipeline.corpus.label_files import TIMIT_KINDS, parse_label_file
 from pipeline.corpus.labels import split_label, without_labels
-from pipeline.corpus.records import Transcript
+from pipeline.corpus.marks import Marks
+from pipeline.corpus.records import Grid, Transcript
 from pipeline.corpus.subtitles import parse_subtitles
 from pipeline.corpus.tables import parse_list
-from pipeline.corpus.textfiles import read_text
-from pipeline.corpus.textgrids import Marks, parse_label_track, parse_textgrid
+from pipeline.corpus.textfiles import composed, read_text, read_verbatim
+from pipeline.corpus.textgrids import parse_textgrid
 from pipeline.errors import InputError
 
-_OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid", ".srt", ".vtt"}
+_OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid", ".srt", ".vtt", *TIMIT_KINDS}
 _SUBTITLE_SUFFIXES = {".srt", ".vtt"}
 _LANGUAGE_TAG = re.compile(r"\.[a-z]{2,3}(?:[-_][A-Za-z]{2,4})?$")
 _TIMIT_SAMPLES = re.compile(r"\A\s*0 \d{4,} (?=\D)")  # the first and the last, before the sentence
@@ -26,11 +31,10 @@ _KNOWN_LIST = re.compile(
 )
 _NO_TRANSCRIPT = re.compile(
     r"(read.?me|licen[cs]e|copying|credits|notes?|changelog|lexicon|dict(ionary)?|speaker.info)\b.*"
-    r"|.*\.original\.txt|(utterances|words|phones)\.csv",
+    r"|.*\.original\.txt|(utterances|words|phones|vowels|excluded)\.csv",
     re.IGNORECASE,
 )
 _AUDIO_FOLDER = re.compile(r"(wavs?|clips|flacs?|audios?|mp3s?)(\d.*)?", re.IGNORECASE)
-_PHONE_LABEL_LINE = re.compile(r"^[ \t]*[\d.]+[ \t]+[\d.]+[ \t]+\S+[ \t]*$", re.MULTILINE)
 
 
 @dataclass
@@ -40,21 +44,31 @@ class Texts:
     own: dict[Path, Transcript] = field(default_factory=dict)  # from a file of the same name
     listed: dict[Path, Transcript] = field(default_factory=dict)
     marks: dict[Path, dict[str | None, Marks]] = field(default_factory=dict)  # by speaker
+    timed: dict[Path, TimedFiles] = field(default_factory=lambda: defaultdict(TimedFiles))
+    grids: dict[Path, Grid] = field(default_factory=dict)
     doubts: dict[Path, str] = field(default_factory=dict)  # why a text may or may not be its
     without_audio: list[str] = field(default_factory=list)
 
-    def text_of(self, recording: Path) -> str | None:
+    def written_for(self, recording: Path) -> str | None:
         found = (
             source[recording].text for source in (self.own, self.listed) if recording in source
         )
-        text = next(filter(None, found), None)
+        return next(filter(None, found), None)
+
+    def text_of(self, recording: Path) -> str | None:
+        text = self.written_for(recording)
         if text is None and recording in self.doubts and recording not in self.marks:
             raise InputError(self.doubts[recording])
         return text
 
 
-def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Reading) -> Texts:
-    """Read the transcripts among a corpus's files, and those that its layout keeps outside it."""
+def find_texts(
+    root: Path, files: list[Path], audio: list[Path], reading: Reading, ours: Collection[Path] = ()
+) -> Texts:
+    """Read the transcripts among a corpus's files, and those that its layout keeps outside it.
+
+    `ours` are files that we wrote there, and that nobody has edited.
+    """
     index, texts = AudioIndex(audio), Texts()
     lexicon = Path(reading.lexicon).expanduser().resolve() if reading.lexicon else None
     inside = set(files)
@@ -76,6 +90,8 @@ def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Readin
             continue
         if lexicon and file.name == lexicon.name and file.resolve() == lexicon:
             continue
+        if file in ours and suffix != ".textgrid":
+            continue
         missing = []
         if suffix in _OWN_TEXT_SUFFIXES and (recordings := index.find(_stem(file), file)):
             _read_own_text(file, _unambiguous(recordings, file.stem, file, texts), reading, texts)
@@ -87,7 +103,30 @@ def find_texts(root: Path, files: list[Path], audio: list[Path], reading: Readin
             missing = [file.relative_to(root).as_posix()]
         if file in inside:
             texts.without_audio += missing
+    _mark_recordings(texts, reading, ours)
     return texts
+
+
+def typed_text(recording: Path, text: str, reading: Reading, ours: Collection[Path]) -> Texts:
+    """A transcript that takes the place of any other. A TextGrid is only kept, to be given back."""
+    texts = Texts(own={recording: Transcript(Path("--text"), _plain(composed(text), recording))})
+    for file in recording.parent.iterdir():
+        if file.stem == recording.stem and file.suffix.lower() == ".textgrid" and file not in ours:
+            texts.grids[recording] = parse_textgrid(read_verbatim(file, reading.encoding), file)
+    return texts
+
+
+def _mark_recordings(texts: Texts, reading: Reading, ours: Collection[Path]) -> None:
+    """A TextGrid of ours only repeats what it was made from, which may since have been mended."""
+    for recording, timed in texts.timed.items():
+        text = texts.written_for(recording)
+        has_source = text or timed.labels or texts.marks.get(recording)
+        if timed.textgrid and timed.textgrid.origin in ours and has_source:
+            timed.textgrid = None
+        if timed.textgrid or timed.labels:
+            texts.grids[recording], marks = timed.choose(text, reading)
+            if marks:
+                texts.marks[recording] = marks
 
 
 def _stem(file: Path) -> str:
@@ -105,24 +144,27 @@ def _files_outside(root: Path) -> list[Path]:
     folder = root.parent if root.is_file() else root
     folders = [folder] if root.is_file() else []
     if _AUDIO_FOLDER.fullmatch(folder.name):
-        folders += [folder.parent, folder.parent / "etc", folder.parent / "txt"]
+        folders += [folder.parent, *(folder.parent / name for name in ("etc", "txt", "lab"))]
     elif _AUDIO_FOLDER.fullmatch(folder.parent.name):
         folders.append(folder.parent.parent / "txt" / folder.name)
     return [file for one in folders for file in sorted(one.glob("[!.]*")) if file.is_file()]
 
 
 def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: Texts) -> None:
-    content = read_text(file, reading.encoding)
+    verbatim = read_verbatim(file, reading.encoding)
+    content = composed(verbatim)
     if file.suffix.lower() == ".textgrid":
-        texts.marks |= dict.fromkeys(recordings, parse_textgrid(content, file))
+        grid = parse_textgrid(verbatim, file)
+        for recording in recordings:
+            texts.timed[recording].textgrid = grid
     elif file.suffix.lower() in _SUBTITLE_SUFFIXES:
         cues = parse_subtitles(content, file)
         for recording in recordings:
             _choose_subtitles(recording, cues, texts, reading)
-    elif marks := parse_label_track(content, file):
+    elif tier := parse_label_file(verbatim, file):
         for recording in recordings:
-            texts.marks.setdefault(recording, {None: marks})
-    elif file.suffix.lower() == ".txt" or len(_PHONE_LABEL_LINE.findall(content)) < 2:
+            texts.timed[recording].add_labels(tier, file, recording)
+    else:
         if re.search(r"[\d_]", file.stem):  # a line copied from a list starts with the name
             content = re.sub(rf"^\W*{re.escape(file.stem)}(\.\w+)?[\s|:,;]+(?=\S)", "", content)
         content, speakers = without_labels(_TIMIT_SAMPLES.sub("", content))
@@ -138,7 +180,7 @@ def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: 
 def _choose_subtitles(
     recording: Path, cues: dict[str | None, Marks], texts: Texts, reading: Reading
 ) -> None:
-    """A TextGrid comes first. Of several subtitles, those in the corpus's language do."""
+    """Kaldi's segments come first. Of several subtitles, those in the corpus's language do."""
 
     def rank(marks: dict[str | None, Marks]) -> int:
         origin = next(iter(marks.values())).origin

@@ -11,14 +11,15 @@ from pipeline.audio.files import cut, open_recording, read_channels
 from pipeline.audio.records import UnusableAudio
 from pipeline.config import Reading
 from pipeline.corpus.discovery import list_files, name_audio, normalised, recordings_among
+from pipeline.corpus.grids import check_chosen_tiers
 from pipeline.corpus.index import AudioIndex
 from pipeline.corpus.kaldi import listed_audio
-from pipeline.corpus.layouts import Texts, find_texts
+from pipeline.corpus.layouts import Texts, find_texts, typed_text
 from pipeline.corpus.locales import language_code
+from pipeline.corpus.marks import Marks, apply_marks
 from pipeline.corpus.records import SECOND_MICROPHONE, UNMARKED, Corpus, Dropped, Utterance
 from pipeline.corpus.speakers import choose_speaker, find_speakers
 from pipeline.corpus.textfiles import find_encoding
-from pipeline.corpus.textgrids import Marks, apply_marks
 from pipeline.errors import InputError
 from pipeline.outputs import LEDGER_NAME, OutputFolder
 from pipeline.parallel import parallel_map
@@ -28,14 +29,25 @@ OWN_CHANNEL_RISE = 4  # in power, over the channel that rises least
 _SILENT_PEAK = 1e-4  # dither: three steps of 16-bit audio
 
 
-def read_corpus(path: Path | str, reading: Reading) -> Corpus:
-    """Every second of the speaker's audio ends up in an utterance or in `dropped`."""
+def read_corpus(path: Path | str, reading: Reading, text: str | None = None) -> Corpus:
+    """Every second of the speaker's audio ends up in an utterance or in `dropped`.
+
+    `text` is what a single recording says, in place of any transcript beside it.
+    """
     path = Path(path)
     find_encoding(reading.encoding)
-    root = normalised(path)
-    files = _without_our_outputs(root, list_files(root))
+    root, language = normalised(path), language_code(reading.language)
+    if reading.phones == "arpabet" and language.split("-")[0] != "en":
+        raise InputError(f"ARPAbet is for English, not '{language}'; use --phones x-sampa or ipa")
+    files, ours = _without_our_outputs(root, list_files(root))
     audio = name_audio(root, list_audio(root, files, reading))
-    texts = find_texts(root, files, list(audio.values()), reading)
+    if text is None:
+        texts = find_texts(root, files, list(audio.values()), reading, ours)
+    elif root.is_file():
+        texts = typed_text(root, text, reading, ours)
+    else:
+        raise InputError(f"{path}: is a folder, and --text is for one recording; name that file")
+    check_chosen_tiers(root, texts.grids.values(), reading)
     speakers = find_speakers(list(audio.values()), texts)
     chosen = choose_speaker(root, speakers, reading.speaker)
     is_declared = any(speakers.values())
@@ -62,11 +74,13 @@ def read_corpus(path: Path | str, reading: Reading) -> Corpus:
         raise InputError(f"{path}: holds no usable audio{reasons}")
     return Corpus(
         root,
-        language_code(reading.language),
+        language,
         utterances,
         dropped,
         tuple(dict.fromkeys(texts.without_audio)),
         _text_sources(texts, list(chosen)),
+        {file: grid for file, grid in texts.grids.items() if file in chosen},
+        tuple(name for file, name in wanted if _is_overruled(file, texts)),
     )
 
 
@@ -83,15 +97,26 @@ def open_utterance(path: Path, name: str, channel: int | None = None) -> Utteran
     return Utterance(**vars(open_recording(path, channel)), name=name)
 
 
-def _without_our_outputs(root: Path, files: list[Path]) -> list[Path]:
-    """What we wrote into a subfolder is not training data, unless the user has edited it."""
+def _without_our_outputs(root: Path, files: list[Path]) -> tuple[list[Path], set[Path]]:
+    """What we wrote into a subfolder is not training data, unless the user has edited it.
+
+    What we wrote into the corpus's own folder may be, so that is returned as a set of its own.
+    """
     parents = {file.parent for file in files}
     folders = {above for parent in parents for above in (parent, *parent.parents)}
-    ours: set[Path] = set()
-    for folder in folders:
-        if root in folder.parents and (folder / LEDGER_NAME).is_file():
-            ours |= OutputFolder(folder).own_files()
-    return [file for file in files if file not in ours]
+    within = {file for folder in folders if root in folder.parents for file in our_files(folder)}
+    here = our_files(root.parent if root.is_file() else root)
+    return [file for file in files if file not in within], here
+
+
+def our_files(folder: Path) -> set[Path]:
+    """Those that we wrote with this as the output folder, and that nobody has edited."""
+    return OutputFolder(folder).own_files() if (folder / LEDGER_NAME).is_file() else set()
+
+
+def _is_overruled(file: Path, texts: Texts) -> bool:
+    text = texts.written_for(file)
+    return any(marks.contradict(text) for marks in texts.marks.get(file, {}).values())
 
 
 def _open(channel: int | None, item: tuple[Path, str]) -> Utterance | Dropped:

@@ -1,6 +1,7 @@
 """What a corpus is, once it has been read."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,48 @@ class Interval(NamedTuple):
     label: str
 
 
+class Point(NamedTuple):
+    time_s: float
+    label: str
+
+
+class Label(NamedTuple):
+    """A phone as it is written for the user."""
+
+    text: str
+    stress: int | None = None  # of a vowel, where that is known: 1 primary, 2 secondary, 0 none
+
+
+class Tier(NamedTuple):
+    """A tier of the user's, exactly as it was written."""
+
+    name: str
+    intervals: tuple[Interval, ...] = ()
+    points: tuple[Point, ...] | None = None  # None in an interval tier
+    domain_s: tuple[float, float] | None = None  # a label file states none
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A recording's TextGrid or label files."""
+
+    origin: Path
+    tiers: tuple[Tier, ...]
+    domain_s: tuple[float, float] | None = None
+
+
+class Roles(NamedTuple):
+    """The places in a grid of the tiers that are used for one speaker."""
+
+    speaker: str | None = None  # where the grid has several
+    sentences: int | None = None
+    words: int | None = None
+    phones: int | None = None
+
+
+NO_TIERS = Roles()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Utterance(Recording):
     """A recording, or the span of one that a TextGrid marks, with what is said in it."""
@@ -26,6 +69,8 @@ class Utterance(Recording):
     text: str | None = None
     given_phones: tuple[Interval, ...] | None = None  # the user's alignment, timed within the span
     given_words: tuple[Interval, ...] | None = None
+    given_labels: tuple[Label, ...] | None = None  # how each of the given phones is written
+    roles: Roles = NO_TIERS
 
 
 @dataclass(frozen=True)
@@ -52,3 +97,5 @@ class Corpus:
     dropped: tuple[Dropped, ...] = ()
     texts_without_audio: tuple[str, ...] = ()
     text_sources: tuple[str, ...] = ()  # where the transcripts were found, in words for the user
+    grids: Mapping[Path, Grid] = field(default_factory=dict, hash=False)  # by recording
+    overruled_texts: tuple[str, ...] = ()  # recordings whose words tier says something else

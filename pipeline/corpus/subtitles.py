@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from pipeline.corpus.labels import split_label
+from pipeline.corpus.marks import Marks
 from pipeline.corpus.records import Interval
-from pipeline.corpus.textgrids import Marks
 from pipeline.errors import InputError
 
 _TIME = r"(?:(\d+):)?(\d\d?):(\d\d?)(?:[.,](\d+))?"

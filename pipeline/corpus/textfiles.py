@@ -12,7 +12,16 @@ from pipeline.errors import InputError
 
 
 def read_text(path: Path, encoding: str, errors: str = "strict") -> str:
-    """A file's text in composed form with plain line ends. A byte-order mark sets the encoding."""
+    """A file's text in composed form, so that equal words compare equal."""
+    return composed(read_verbatim(path, encoding, errors))
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def read_verbatim(path: Path, encoding: str, errors: str = "strict") -> str:
+    """A file's text with plain line ends. A byte-order mark sets the encoding."""
     try:
         if path.stat().st_size > limits.MAX_TEXT_FILE_BYTES:
             raise InputError(f"{path}: is over {limits.MAX_TEXT_FILE_BYTES >> 20} MB; split it")
@@ -23,7 +32,7 @@ def read_text(path: Path, encoding: str, errors: str = "strict") -> str:
         raise _wrong_encoding(path, encoding) from error
     if "\0" in text and errors == "strict":
         raise _wrong_encoding(path, encoding)
-    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", re.sub("[\0\x1a\ufeff]", "", text)))
+    return re.sub(r"\r\n?", "\n", re.sub("[\0\x1a\ufeff]", "", text))
 
 
 def find_encoding(name: str) -> webencodings.Encoding:

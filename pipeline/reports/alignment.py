@@ -2,11 +2,13 @@
 
 from pipeline.corpus.records import Corpus
 from pipeline.phones.records import Speaker
+from pipeline.phonetics.measuring import Acoustics
 from pipeline.reports import advice
 from pipeline.reports.advice import Step, Verdict
 from pipeline.reports.formats import counted, html_bytes, json_bytes, some_of
-from pipeline.reports.speaker import TABLES, speaker_files, speaker_json, speaker_view
+from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
 from pipeline.reports.summary import Summary, describe_totals, summarise
+from pipeline.reports.tables import TABLES
 from pipeline.reports.textgrids import textgrid_names
 from pipeline.text.coverage import phone_coverage
 
@@ -17,14 +19,14 @@ _HEADLINES = {
 }
 
 
-def alignment_files(speaker: Speaker) -> dict[str, bytes]:
+def alignment_files(speaker: Speaker, acoustics: Acoustics | None = None) -> dict[str, bytes]:
     """TextGrids, tables, summary.json and index.html, by their paths in the output folder."""
     summary = summarise(speaker)
     verdict = _verdict(summary)
     view = speaker_view(speaker, summary, describe_totals(summary.totals))
     coverage = phone_coverage(summary.phone_counts, summary.language)
     return {
-        **speaker_files(speaker, summary),
+        **speaker_files(speaker, summary, acoustics),
         "summary.json": json_bytes({"verdict": verdict, **speaker_json(summary)}),
         "index.html": html_bytes(
             "alignment.html", verdict=verdict, views=[view], coverage=coverage

@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.clock import edges_to_seconds
-from pipeline.corpus.records import Utterance
+from pipeline.corpus.records import Label, Utterance
 from pipeline.phones.records import Alignment, Scores, Speaker
+from pipeline.text.records import Word
 
 Aligned = tuple[Utterance, Alignment, Scores]
+
+_TIME_DIGITS = 6
+
+
+class Labelled(NamedTuple):
+    utterance: Utterance
+    alignment: Alignment
+    scores: Scores
+    labels: list[Label]  # for each segment
 
 
 class PhoneRow(NamedTuple):
@@ -26,6 +35,12 @@ class PhoneRow(NamedTuple):
     duration_z: float
     at_minimum_length: int
     excluded: str
+    duration_s: float
+    ipa: str  # the phone that the models know it as
+    stress: int | None
+    previous_phone: str  # empty for a pause
+    next_phone: str
+    word_number: int | None  # in the utterance, from 1
 
 
 class WordRow(NamedTuple):
@@ -41,6 +56,8 @@ class WordRow(NamedTuple):
     largest_duration_z: float
     phones_at_minimum_length: int
     excluded: str
+    duration_s: float
+    word_number: int
 
 
 class Stretch(NamedTuple):
@@ -58,9 +75,35 @@ def aligned_utterances(speaker: Speaker) -> list[Aligned]:
     return [(spoken, found, scores) for spoken, found, scores in results if found and scores]
 
 
+def labelled_utterances(speaker: Speaker) -> list[Labelled]:
+    columns = speaker.corpus.utterances, speaker.words, speaker.alignments, speaker.scores
+    return [
+        Labelled(spoken, found, scores, segment_labels(spoken, words, found))
+        for spoken, words, found, scores in zip(*columns, strict=True)
+        if found and scores
+    ]
+
+
+def segment_labels(
+    utterance: Utterance, words: tuple[Word, ...] | None, alignment: Alignment
+) -> list[Label]:
+    """Each segment's label as the user wrote it, or as --phones asks. A pause's is empty."""
+    if utterance.given_labels:
+        given = iter(utterance.given_labels)
+        return [next(given) if phone else Label(phone) for phone in alignment.phones]
+    labels = list(map(Label, alignment.phones))
+    if utterance.given_phones or not words:
+        return labels
+    for number, first, stop in _runs(alignment.word_of_phone.tolist()):
+        word, phones = words[number], alignment.phones[first:stop]
+        if number >= 0 and word.labels and phones in word.pronunciations:
+            labels[first:stop] = word.labels[word.pronunciations.index(phones)]
+    return labels
+
+
 def edge_times_s(utterance: Utterance, alignment: Alignment) -> list[float]:
     offset_s = utterance.first_sample / utterance.rate_hz
-    return (edges_to_seconds(alignment.edges, utterance.duration_s) + offset_s).round(4).tolist()
+    return (alignment.times_s + offset_s).round(_TIME_DIGITS).tolist()
 
 
 def word_spans(alignment: Alignment) -> Iterator[tuple[str, int, int]]:
@@ -70,15 +113,18 @@ def word_spans(alignment: Alignment) -> Iterator[tuple[str, int, int]]:
             yield alignment.words[index], first, stop
 
 
-def segment_rows(utterance: Utterance, alignment: Alignment, scores: Scores) -> list[PhoneRow]:
+def segment_rows(
+    utterance: Utterance, alignment: Alignment, scores: Scores, labels: list[Label] | None = None
+) -> list[PhoneRow]:
     """A row for each segment, pauses included."""
     times_s = edge_times_s(utterance, alignment)
-    words = [alignment.words[k] if k >= 0 else "" for k in alignment.word_of_phone.tolist()]
+    owners = alignment.word_of_phone.tolist()
+    phones, stresses = zip(*labels or map(Label, alignment.phones), strict=True)
     columns = zip(
         times_s[:-1],
         times_s[1:],
-        alignment.phones,
-        words,
+        phones,
+        [alignment.words[k] if k >= 0 else "" for k in owners],
         _rounded(scores.fit),
         _rounded(scores.posterior),
         _rounded(scores.posterior_low),
@@ -86,6 +132,12 @@ def segment_rows(utterance: Utterance, alignment: Alignment, scores: Scores) -> 
         _rounded(scores.duration_z),
         scores.at_minimum_length.astype(int).tolist(),
         scores.excluded,
+        np.diff(times_s).round(_TIME_DIGITS).tolist(),
+        alignment.phones,
+        stresses,
+        ("", *phones[:-1]),
+        (*phones[1:], ""),
+        [k + 1 if k >= 0 else None for k in owners],
         strict=True,
     )
     return [PhoneRow(utterance.name, *values) for values in columns]
@@ -112,6 +164,8 @@ def word_rows(alignment: Alignment, segments: list[PhoneRow]) -> list[WordRow]:
                 largest_duration_z=max((phone.duration_z for phone in phones), key=abs),
                 phones_at_minimum_length=sum(phone.at_minimum_length for phone in phones),
                 excluded="; ".join(dict.fromkeys(p.excluded for p in phones if p.excluded)),
+                duration_s=round(end_s - start_s, _TIME_DIGITS),
+                word_number=int(alignment.word_of_phone[first]) + 1,
             )
         )
     return rows

@@ -5,26 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.phones.records import Alignment, Speaker
+from pipeline.phonetics.measuring import Acoustics
 from pipeline.reports.excerpts import Excerpt, make_excerpts
-from pipeline.reports.formats import csv_bytes
-from pipeline.reports.rows import (
-    PhoneRow,
-    Stretch,
-    WordRow,
-    aligned_utterances,
-    segment_rows,
-    word_rows,
-)
-from pipeline.reports.summary import Summary, UtteranceRow
+from pipeline.reports.summary import Summary
+from pipeline.reports.tables import table_files
 from pipeline.reports.textgrids import textgrid_files
-from pipeline.text.records import PAUSE
-
-TABLES = {
-    "utterances.csv": UtteranceRow._fields,
-    "words.csv": WordRow._fields,
-    "phones.csv": PhoneRow._fields,
-    "excluded.csv": Stretch._fields,
-}
 
 
 @dataclass(frozen=True)
@@ -51,15 +36,10 @@ def speaker_view(
     return View(who.capitalize(), who and f"{who}/", lines, summary, excerpts, excluded_s)
 
 
-def speaker_files(speaker: Speaker, summary: Summary) -> dict[str, bytes]:
-    phones, words = [], []
-    for utterance, alignment, scores in aligned_utterances(speaker):
-        segments = segment_rows(utterance, alignment, scores)
-        phones += [segment for segment in segments if segment.phone != PAUSE]
-        words += word_rows(alignment, segments)
-    contents: list[Sequence[tuple]] = [summary.rows, words, phones, sorted(summary.stretches)]
-    tables = zip(TABLES.items(), contents, strict=True)
-    return textgrid_files(speaker) | {name: csv_bytes(head, rows) for (name, head), rows in tables}
+def speaker_files(
+    speaker: Speaker, summary: Summary, acoustics: Acoustics | None = None
+) -> dict[str, bytes]:
+    return textgrid_files(speaker) | table_files(speaker, summary, acoustics)
 
 
 def speaker_json(summary: Summary) -> dict[str, object]:

@@ -1,13 +1,12 @@
 """How far apart phones are, by the way they are made."""
 
-import csv
 import functools
-import importlib.util
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
+
+from pipeline.corpus.sampa import panphon_rows
 
 # What a difference in each of PanPhon's features costs. Major class counts most, then manner.
 _WEIGHTS = {
@@ -72,14 +71,10 @@ def _features(phone: str) -> np.ndarray:
 
 @functools.cache
 def _feature_table() -> dict[str, dict[str, float]]:
-    # Importing PanPhon loads pandas and is slow; we need only its table.
-    package = importlib.util.find_spec("panphon")
-    assert package and package.origin
-    with (Path(package.origin).parent / "data/ipa_bases.csv").open(encoding="utf-8") as file:
-        table = {
-            row["ipa"]: {name: _SIGNS[row[name]] for name in _WEIGHTS}
-            for row in csv.DictReader(file)
-        }
+    table = {
+        row["ipa"]: {name: _SIGNS[row[name]] for name in _WEIGHTS}
+        for row in panphon_rows("ipa_bases.csv")
+    }
     for vowel in _CENTRAL_VOWELS:
         table[vowel]["back"] = 0.5
     return table

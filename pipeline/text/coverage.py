@@ -1,13 +1,13 @@
-"""Which of its language's phones a corpus has too few of."""
+"""What a corpus lacks of its language's phones, and a lexicon of the corpus's words."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pipeline.corpus import arpabet
-from pipeline.text import ipa
+from pipeline.corpus import arpabet, ipa
 from pipeline.text.pronouncing import say
-from pipeline.text.records import Word
+from pipeline.text.records import Sentences, Word
+from pipeline.text.spelling import lower
 
 RARE_BELOW = 5  # occurrences
 
@@ -19,9 +19,16 @@ class Coverage(NamedTuple):
 
 def count_phones(words: Iterable[tuple[Word, ...] | None]) -> Counter[str]:
     """By each word's likeliest pronunciation."""
-    return Counter(
-        p for sentence in words for word in sentence or () for p in word.pronunciations[0]
-    )
+    said = (word for sentence in words for word in sentence or () if word.pronunciations)
+    return Counter(phone for word in said for phone in word.pronunciations[0])
+
+
+def unlisted_words(sentences: Sentences) -> dict[str, Word]:
+    """Those that the user's lexicon lacks, by their lower-case spelling, the commonest first."""
+    unlisted = [word for sentence in sentences for word in sentence or () if word.unlisted]
+    counts = Counter(lower(word.text) for word in unlisted)
+    first = {lower(word.text): word for word in reversed(unlisted)}
+    return {spelling: first[spelling] for spelling, _ in counts.most_common()}
 
 
 def phone_coverage(counts: Mapping[str, int], language: str) -> Coverage:
@@ -34,6 +41,6 @@ def phone_coverage(counts: Mapping[str, int], language: str) -> Coverage:
 def _expected_phones(language: str) -> set[str]:
     """All those of English. espeak-ng lists none, so elsewhere those needed to count."""
     if language in {"en-us", "en-gb"}:
-        return {ipa.tidy([phone], language)[0] for phone in arpabet.IPA.values() if phone != "ɾ"}
+        return {ipa.one_phone(phone, language) for phone in arpabet.CMUDICT.values()}
     numbers = ", ".join(map(str, [*range(21), *range(30, 101, 10), 1000]))
-    return {phone for word in say(numbers, language) for phone in word}
+    return {phone.text for word in say(numbers, language) for phone in word}

@@ -4,49 +4,71 @@ import bisect
 import functools
 import importlib.util
 import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from pipeline.corpus import arpabet
-from pipeline.corpus.textfiles import read_text
+from pipeline.corpus import alphabets, arpabet, ipa, trigraphs
+from pipeline.corpus.alphabets import Alphabet
+from pipeline.corpus.textfiles import read_verbatim
 from pipeline.errors import InputError
-from pipeline.text import ipa
 from pipeline.text.spelling import lower, split_words
 
-Pronunciation = tuple[str, ...]
-Lexicon = dict[str, tuple[Pronunciation, ...]]
-
 _COMMENT = re.compile(r"^\s*(?:;;;|#|//).*|\s#.*")
-_ENTRY = re.compile(r"""[\s"]*((?:[^\s,;|"]|(?<=\d),(?=\d))+)[\s,;|"=]*(.*)""")
-_HEADER = re.compile(r"\W*(?:words?|spelling)\W+(?:pronunciation|phones|phonemes|ipa)s?\W*", re.I)
-_PROBABILITY = re.compile(r"[\d.]+(?:e-?\d+)?")
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?!\s)((?:[^"]|"")*+)(?<!\s)"(?![^\s,;|])')  # a whole cell
+_ENTRY = re.compile(r"\s*((?:[^\s,;|]|(?<=\d),(?=\d))+)[\s,;|=]*(.*)")
+_LABEL = re.compile(rf"(?:{trigraphs.TRIGRAPH.pattern}|[^\s,;|/\[\]])+")
+_HEADER = re.compile(
+    r"\W*(?:words?|spelling|orthography)\W+"
+    r"(?:pronunciation|transcription|phones|phonemes|ipa|arpabet|(?:x-?)?sampa)s?\W*",
+    re.IGNORECASE,
+)
+_PROBABILITIES = re.compile(r"(?:(?:\d*[.,]\d+|[01])(?:[eE]-?\d+)?[\s,;|]+)*")
+_NOT_IPA = re.compile(r"[A-Z@{}\u0400-\u1cff\u3000-\U0001ffff]")
 _NO_SPEECH = {"spn", "sil", "nsn"}
+_WHOLE_LABELS = {"arpabet", "timit", "mfa"}  # alphabets that are recognised by whole labels
+_MAX_SOUNDS_A_LABEL = 3  # a longer one is prose, such as a title
 
 
-def read_lexicon(path: Path, encoding: str, language: str) -> Lexicon:
-    """Lines of a word and its phones, in IPA or ARPAbet. A repeated word gives variants."""
-    lines = list(enumerate(read_text(path, encoding).split("\n"), 1))
-    header = next((number for number, line in lines[:20] if _HEADER.fullmatch(line)), 0)
-    lexicon: Lexicon = {}
-    for number, line in lines[header:]:
-        entry = _ENTRY.match(_COMMENT.sub("", line))
-        if entry is None:
-            continue
-        labels = re.findall(r'[^\s,;|"/\[\]]+', entry[2])
-        labels = [label for label in labels if not _PROBABILITY.fullmatch(label)]
-        words = split_words(re.sub(r"\(\d+\)$", "", entry[1]))
-        if len(words) != 1 or (labels and _NO_SPEECH.issuperset(map(str.lower, labels))):
-            continue  # such as <unk> or a comma's name: no transcript word can equal it
-        phones = _read_phones(labels, language)
-        if not phones:
-            raise InputError(
-                f"{path}, line {number}: expected a word and then its phones in IPA or ARPAbet, "
-                f"as in 'cat k æ t' or 'cat K AE1 T', but found '{line.strip()[:60]}'"
-            )
-        key = lower(words[0].text)
-        lexicon[key] = tuple(dict.fromkeys([*lexicon.get(key, ()), phones]))
-    if not lexicon:
+class Entry(NamedTuple):
+    labels: tuple[str, ...]  # one for each phone, as the user wrote it
+    alphabet: Alphabet
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by lower-case word
+    alphabet: Alphabet = "ipa"  # that of most entries
+
+
+class _Line(NamedTuple):
+    number: int
+    word: str
+    labels: tuple[str, ...]
+
+
+def read_lexicon(path: Path, encoding: str) -> Lexicon:
+    """Lines of a word and its phones. A repeated word gives variants."""
+    texts = read_verbatim(path, encoding).split("\n")
+    lines = list(_lines(texts))
+    if not lines:
         raise InputError(f"{path}: holds no words; write a word and its phones on each line")
-    return lexicon
+    seeming = [alphabets.recognise(line.labels) for line in lines]
+    usual = _usual_alphabet(lines, seeming)
+    spaced = {label for line in lines if len(line.labels) > 1 for label in line.labels}
+    entries: dict[str, list[Entry]] = {}
+    for line, alphabet in zip(lines, seeming, strict=True):
+        entry = _entry(line.labels, _resolved(line.labels, alphabet, usual), spaced)
+        if not (entry.labels and all(_is_phone(one, entry.alphabet) for one in entry.labels)):
+            raise InputError(
+                f"{path}, line {line.number}: expected a word and then its phones in IPA, ARPAbet "
+                "or SAMPA, as in 'cat k æ t', 'cat K AE1 T' or 'cat k { t', but found "
+                f"'{texts[line.number - 1].strip()[:60]}'"
+            )
+        entries.setdefault(line.word, []).append(entry)
+    return Lexicon(entries, usual)
 
 
 def is_english(word: str) -> bool:
@@ -60,15 +82,58 @@ def is_english(word: str) -> bool:
     return True
 
 
-def _read_phones(labels: list[str], language: str) -> Pronunciation:
-    """Empty where the labels are in neither alphabet."""
-    if arpabet.is_arpabet(labels):
-        labels = list(map(arpabet.to_ipa, labels))
-    if re.search(r"[A-Z@{}\u0400-\u1cff\u3000-\U0001ffff]", "".join(labels)):
-        return ()
-    if len(labels) > 1 and any(len(ipa.tidy([label], language)) > 3 for label in labels):
-        return ()  # prose, such as a title
-    return ipa.tidy(labels, language)
+def _lines(texts: list[str]) -> Iterator[_Line]:
+    header = next((n for n, text in enumerate(texts[:20], 1) if _HEADER.fullmatch(text)), 0)
+    for number, text in enumerate(texts[header:], header + 1):
+        text = _QUOTED.sub(lambda cell: cell[1].replace('""', '"'), _COMMENT.sub("", text))
+        if not (entry := _ENTRY.match(text)):
+            continue
+        labels = tuple(_LABEL.findall(_PROBABILITIES.sub("", entry[2], count=1)))
+        word = _spelling(entry[1])
+        if word and not (labels and _NO_SPEECH.issuperset(map(str.lower, labels))):
+            yield _Line(number, word, labels)
+
+
+def _spelling(head: str) -> str | None:
+    """None where no word of a transcript can equal it, as with <unk> or a comma's name."""
+    if head.isascii() and head.isalpha():
+        return head.lower()
+    words = split_words(trigraphs.to_unicode(re.sub(r"\(\d+\)$", "", head)))
+    return lower(words[0].text) if len(words) == 1 else None
+
+
+def _usual_alphabet(lines: list[_Line], seeming: list[Alphabet]) -> Alphabet:
+    """That of most lines, leaving aside those such as `m i` that any alphabet could have."""
+    counts = Counter(
+        alphabet
+        for line, alphabet in zip(lines, seeming, strict=True)
+        if alphabet != "ipa" or not "".join(line.labels).isascii()
+    )
+    usual: Alphabet = max(counts, key=lambda alphabet: counts[alphabet], default="ipa")
+    return "mfa" if usual == "ipa" and counts["mfa"] else usual
+
+
+def _resolved(labels: tuple[str, ...], alphabet: Alphabet, usual: Alphabet) -> Alphabet:
+    """A lexicon may mix alphabets, but a line such as `S OY` is in the usual one."""
+    text = "".join(labels)
+    if usual == "arpabet" and alphabet == "x-sampa" and text.isalnum() and text.isupper():
+        return usual
+    if usual == "x-sampa" and text.isascii() and not any(map(arpabet.has_stress_digit, labels)):
+        return usual
+    return alphabet
+
+
+def _entry(labels: tuple[str, ...], alphabet: Alphabet, spaced: set[str]) -> Entry:
+    """A space parts phones. A transcription without any is split, unless it is one known label."""
+    is_unspaced = len(labels) == 1 and labels[0] not in spaced and alphabet not in _WHOLE_LABELS
+    parts = alphabets.split_phones(labels[0], alphabet) if is_unspaced else labels
+    return Entry(tuple(alphabets.without_lone_marks(parts, alphabet)), alphabet)
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _is_phone(label: str, alphabet: Alphabet) -> bool:
+    sounds = alphabets.to_ipa(label, alphabet)
+    return not _NOT_IPA.search(sounds) and len(ipa.sounds_of(sounds)) <= _MAX_SOUNDS_A_LABEL
 
 
 @functools.cache

@@ -118,7 +118,7 @@ def test_arpabet_gives_the_phones_that_espeak_gives(folder):
 
 
 @pytest.mark.parametrize(
-    "line", ["zorblax", "zorblax z O: b l @ k s", "New York n uː j ɔː k", "кот к о т"]
+    "line", ["zorblax", "zorblax Z AO1 R BB", "New York n uː j ɔː k", "кот к о т"]
 )
 def test_a_bad_lexicon_line_is_named(folder, line):
     with pytest.raises(InputError, match=r"my\.dict, line 2"):
@@ -131,11 +131,11 @@ def test_any_lexicon_is_read_or_refused(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "any.dict"
     path.write_text(content, encoding="utf-8")
     try:
-        lexicon = read_lexicon(path, "utf-8", "en-us")
+        lexicon = read_lexicon(path, "utf-8")
     except InputError as error:
         assert "any.dict" in str(error)
     else:
-        assert all(variants and all(variants) for variants in lexicon.values())
+        assert all(entry.labels for entries in lexicon.entries.values() for entry in entries)
 
 
 @seeded

@@ -129,7 +129,7 @@ forms = st.sampled_from(["long_textgrid", "short_textgrid"])
 @given(labels, forms)
 def test_any_label_reads_back(labels, form):
     content, entries = written(labels, form)
-    assert list(parse_textgrid(content, Path("a"))[None].words) == entries
+    assert list(parse_textgrid(content, Path("a")).tiers[0].intervals) == entries
 
 
 @seeded

@@ -1,0 +1,1 @@
+"""What phoneticians measure in aligned speech: pitch and formants."""
