@@ -20,6 +20,10 @@ READING_HELP = {
     "lexicon": ("FILE", "Words and their phones, which override the guessed ones."),
     "encoding": ("NAME", f"Of the transcripts, such as cp1251. [default: {Reading().encoding}]"),
     "channel": ("N", "The one channel to use, from 1. By default all that hold sound."),
+    "phones": ("ALPHABET", "Write phones in ipa, arpabet or x-sampa. By default, as yours are."),
+    "phone_tier": ("NAME", "The TextGrid tier that holds your phones."),
+    "word_tier": ("NAME", "The tier that holds your words."),
+    "sentence_tier": ("NAME", "The tier that holds your sentences."),
 }
 _SIDES = {"src": "source", "trg": "target"}
 
@@ -49,8 +53,9 @@ def output_options(metavar: str, meaning: str) -> Decorator:
 
 def reading_option(name: str, prefix: str = "", meaning: str = "") -> Decorator:
     metavar, usual = READING_HELP[name]
-    kind = click.IntRange(min=1) if name == "channel" else str
-    return click.option(f"--{prefix}{name}", type=kind, metavar=metavar, help=meaning or usual)
+    kind = {"channel": click.IntRange(min=1), "phones": str.lower}.get(name, str)
+    flag = f"--{prefix}{name.replace('_', '-')}"
+    return click.option(flag, type=kind, metavar=metavar, help=meaning or usual)
 
 
 set_option = click.option(
@@ -71,7 +76,7 @@ pair_options = together(
     ),
     reading_options,
     *(
-        reading_option(name, f"{prefix}-", f"The {side}'s {name} alone.")
+        reading_option(name, f"{prefix}-", f"The {side}'s {name.replace('_', ' ')} alone.")
         for name in READING_HELP
         for prefix, side in _SIDES.items()
     ),
