@@ -63,6 +63,11 @@ def knows(language: str) -> bool:
         return language in _voices()
 
 
+def languages() -> list[str]:
+    with _lock:
+        return sorted(_voices())
+
+
 def check_language(language: str) -> None:
     if not transcribe("1 a", language).words:
         raise InputError(f"espeak-ng has no dictionary for '{language}'; choose a related language")
