@@ -21,6 +21,8 @@ STRIDE, REACH = 320, 200  # samples between the encoder's frames, and on each si
 LENGTH_STEP = 8_000
 STRETCH_FRAMES, MARGIN_FRAMES = 2_000, 100
 LOCATION_VARIABLE = "HMMVC_ENCODER"
+MODEL_TYPES = "wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat"
+_TRAINING_ONLY = "masked_spec_embed"  # a weight that a whole checkpoint may lack
 _loading = threading.Lock()
 
 
@@ -119,23 +121,46 @@ def _load(location: str) -> tuple[Any, str]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        config = transformers.AutoConfig.from_pretrained(location, trust_remote_code=False)
-        if np.prod(getattr(config, "conv_stride", 0)) != STRIDE:
-            raise ValueError("it is not of the wav2vec 2.0 family")
-        if config.num_hidden_layers < max(LAYERS):
-            raise ValueError(f"it has fewer than {max(LAYERS)} layers")
-        config.num_hidden_layers = max(LAYERS)
-        model = transformers.AutoModel.from_pretrained(
-            location, config=config, trust_remote_code=False
-        )
-    except (OSError, ValueError) as error:
+        model = _first_layers(location)
+    except Exception as error:  # each weight format's reader has errors of its own
+        cause = str(error).partition("\n")[0].rstrip(". ") or "its weights are cut short"
         raise InputError(
-            f"Cannot load the encoder {location}: {str(error).splitlines()[0]} Check the name and "
-            f"the network, or use a folder that holds it: the setting `encoder` when training, "
+            f"Cannot load the encoder {location}: {cause}. Check the name and the network, or use "
+            f"a folder that holds the whole of it: the setting `encoder` when training, "
             f"{LOCATION_VARIABLE} when converting."
         ) from error
+    if type(model.encoder).__name__.endswith("StableLayerNorm"):
+        # This closing norm belongs after the layers that were cut off. Some versions of
+        # transformers would apply it to the last layer that is left, and some would not.
+        model.encoder.layer_norm = torch.nn.Identity()
     weights = model.encoder.layers[-1].feed_forward.output_dense.weight.detach().float()
     fingerprint = hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]
     # Three times faster where the processor has it, and much slower where it has not.
     has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
     return model.to(torch.bfloat16 if has_bfloat16 else torch.float32).eval(), fingerprint
+
+
+def _first_layers(location: str) -> Any:
+    """The pretrained model, up to the last layer that we read."""
+    from transformers import AutoConfig, AutoModel
+
+    config = AutoConfig.from_pretrained(location, trust_remote_code=False)
+    if config.model_type not in MODEL_TYPES:
+        raise ValueError(f"its type is {config.model_type}, not one of {', '.join(MODEL_TYPES)}")
+    if np.prod(config.conv_stride) != STRIDE:
+        raise ValueError(f"its frames are not {STRIDE} samples apart")
+    if config.num_hidden_layers < max(LAYERS):
+        raise ValueError(f"it has fewer than {max(LAYERS)} layers")
+    config.num_hidden_layers = max(LAYERS)
+    model, loading = AutoModel.from_pretrained(
+        location,
+        config=config,
+        trust_remote_code=False,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,  # so that they are named below
+    )
+    misshapen = {key if isinstance(key, str) else key[0] for key in loading["mismatched_keys"]}
+    absent = sorted({*loading["missing_keys"], *misshapen})
+    if lacking := [key for key in absent if not key.endswith(_TRAINING_ONLY)]:
+        raise ValueError(f"it lacks {len(lacking)} of its weights, such as {lacking[0]}")
+    return model
