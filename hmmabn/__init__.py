@@ -17,6 +17,7 @@ from hmmabn.models import HMM, DiscreteHMM
 from hmmabn.network import Network
 from hmmabn.pattern import Pattern
 from hmmabn.segments import compare_models
+from hmmabn.starting import discrete_from_data, gaussian_from_data
 
 __all__ = [
     "HMM",
@@ -42,8 +43,10 @@ __all__ = [
     "atom",
     "compare_models",
     "cross_check",
+    "discrete_from_data",
     "from_hmmlearn",
     "from_network",
+    "gaussian_from_data",
     "log_likelihood_bounds",
     "published_conditionals",
     "state_bounds",

@@ -85,7 +85,7 @@ def as_indices(
     return array.astype(np.uint32, order="C")
 
 
-def as_frames(values: ArrayLike, dimensions: int) -> np.ndarray:
+def as_frames(values: ArrayLike, dimensions: int | str) -> np.ndarray:
     frames = as_floats(values)
     check_not_empty(frames)
     check_shape("observations", frames, ("frames", dimensions))

@@ -36,12 +36,7 @@ class Categorical:
         return len(self.probabilities)
 
     def check(self, symbols: ArrayLike) -> np.ndarray:
-        """Symbols as (frames,); a single column, as hmmlearn has them, is taken too."""
-        symbols = np.asarray(symbols)
-        check_not_empty(symbols)
-        if symbols.shape[1:] == (1,):
-            symbols = symbols[:, 0]
-        return as_indices("observations", symbols, ("frames",), len(self.table))
+        return as_symbols(symbols, len(self.table))
 
     def log_likelihoods(self, symbols: ArrayLike, densities: ArrayLike | None = None) -> np.ndarray:
         """The (frames, densities) table, for all densities or those listed."""
@@ -74,6 +69,15 @@ class Categorical:
     def sample(self, densities: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """One symbol from each of the listed densities."""
         return draw(self.probabilities, densities, random)
+
+
+def as_symbols(values: ArrayLike, count: int) -> np.ndarray:
+    """Symbols as (frames,); a single column, as hmmlearn has them, is taken too."""
+    symbols = np.asarray(values)
+    check_not_empty(symbols)
+    if symbols.shape[1:] == (1,):
+        symbols = symbols[:, 0]
+    return as_indices("observations", symbols, ("frames",), count)
 
 
 def tabulate(emissions: Emissions, observations: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
