@@ -12,7 +12,7 @@ from pipeline.errors import InputError
 TIMIT_KINDS = {".phn": "phones", ".wrd": "words"}
 
 _NUMBER = r"\d+(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?"
-_AUDACITY_LABEL = re.compile(r"(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)(?:\t(.*))?")
+_AUDACITY_LABEL = re.compile(rf'("?)({_NUMBER})\1\t\1({_NUMBER})\1(?:\t\1(.*)\1)?')
 _AUDACITY_LIKE = re.compile(r'^(?:"?\d+[.,]\d[\dEe+-]*"?[\t,;|]){2}', re.MULTILINE)
 _ROW = re.compile(rf"[ \t]*({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?")
 _ROW_LIKE = re.compile(rf'^[ \t]*(?:"?{_NUMBER}"?[ \t,;|]+){{2}}[^\s\d]', re.MULTILINE)
@@ -46,7 +46,7 @@ def _audacity_labels(content: str, origin: Path) -> list[Interval]:
     labels = []
     for number, line in enumerate(content.split("\n"), 1):
         if match := _AUDACITY_LABEL.fullmatch(line):
-            labels.append(Interval(_number(match[1]), _number(match[2]), (match[3] or "").strip()))
+            labels.append(Interval(_number(match[2]), _number(match[3]), (match[4] or "").strip()))
         elif line.strip() and not line.startswith("\\"):  # a backslash leads a frequency range
             raise InputError(
                 f"{origin}, line {number}: a timed transcript needs a start, an end and a text on "

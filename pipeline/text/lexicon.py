@@ -1,12 +1,14 @@
 """The user's pronunciations, and the list of English words."""
 
 import bisect
+import csv
 import functools
 import importlib.util
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +22,13 @@ _COMMENT = re.compile(r"^\s*(?:;;;|#|//).*|\s#.*")
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?!\s)((?:[^"]|"")*+)(?<!\s)"(?![^\s,;|])')  # a whole cell
 _ENTRY = re.compile(r"\s*((?:[^\s,;|]|(?<=\d),(?=\d))+)[\s,;|=]*(.*)")
 _LABEL = re.compile(rf"(?:{trigraphs.TRIGRAPH.pattern}|[^\s,;|/\[\]])+")
-_HEADER = re.compile(
-    r"\W*(?:words?|spelling|orthography)\W+"
-    r"(?:pronunciation|transcription|phones|phonemes|ipa|arpabet|(?:x-?)?sampa)s?\W*",
-    re.IGNORECASE,
+_CELL = re.compile(rf"(?:{trigraphs.TRIGRAPH.pattern}|[^\t,;|])+")
+_TRANSCRIPTION = re.compile(r"/[^/]+/(?=\s*[,;]|\s*$)")  # one of several: /ðə/, /ði/
+_WORD_HEADING = re.compile(r"\W*(?:words?|spelling|orthography)\W*", re.IGNORECASE)
+_PHONES_HEADING = re.compile(
+    r"\W*(?:pronunciation|transcription|phones|phonemes|ipa|arpabet|(?:x-?)?sampa)s?\W*", re.I
 )
-_PROBABILITIES = re.compile(r"(?:(?:\d*[.,]\d+|[01])(?:[eE]-?\d+)?[\s,;|]+)*")
+_PROBABILITIES = re.compile(r"(?:(?:\d*[.,]\d+|[01])(?:[eE][-+]?\d+)?[\s,;|]+)*")
 _NOT_IPA = re.compile(r"[A-Z@{}\u0400-\u1cff\u3000-\U0001ffff]")
 _NO_SPEECH = {"spn", "sil", "nsn"}
 _WHOLE_LABELS = {"arpabet", "timit", "mfa"}  # alphabets that are recognised by whole labels
@@ -65,7 +68,8 @@ def read_lexicon(path: Path, encoding: str) -> Lexicon:
             raise InputError(
                 f"{path}, line {line.number}: expected a word and then its phones in IPA, ARPAbet "
                 "or SAMPA, as in 'cat k æ t', 'cat K AE1 T' or 'cat k { t', but found "
-                f"'{texts[line.number - 1].strip()[:60]}'"
+                f"'{texts[line.number - 1].strip()[:60]}'. A table of more columns needs a header, "
+                "such as word,phones,notes"
             )
         entries.setdefault(line.word, []).append(entry)
     return Lexicon(entries, usual)
@@ -83,15 +87,45 @@ def is_english(word: str) -> bool:
 
 
 def _lines(texts: list[str]) -> Iterator[_Line]:
-    header = next((n for n, text in enumerate(texts[:20], 1) if _HEADER.fullmatch(text)), 0)
-    for number, text in enumerate(texts[header:], header + 1):
+    for number, text in _under_any_header(texts):
         text = _QUOTED.sub(lambda cell: cell[1].replace('""', '"'), _COMMENT.sub("", text))
-        if not (entry := _ENTRY.match(text)):
+        entry = _ENTRY.match(text)
+        if not (entry and (word := _spelling(entry[1]))):
             continue
-        labels = tuple(_LABEL.findall(_PROBABILITIES.sub("", entry[2], count=1)))
-        word = _spelling(entry[1])
-        if word and not (labels and _NO_SPEECH.issuperset(map(str.lower, labels))):
-            yield _Line(number, word, labels)
+        rest = _PROBABILITIES.sub("", entry[2], count=1)
+        variants = _TRANSCRIPTION.findall(rest)
+        for phones in variants if len(variants) > 1 else [rest]:
+            labels = tuple(_LABEL.findall(phones))
+            cell_count = sum(bool(cell.strip()) for cell in _CELL.findall(phones))
+            if 1 < cell_count < len(labels):  # a further column, which only a header could explain
+                yield _Line(number, word, ())
+            elif not (labels and _NO_SPEECH.issuperset(map(str.lower, labels))):
+                yield _Line(number, word, labels)
+
+
+def _under_any_header(texts: list[str]) -> Iterable[tuple[int, str]]:
+    """The numbered lines. Of a table with a header, only the columns of the word and its phones."""
+    for (number, text), separator in product(enumerate(texts[:20], 1), "\t,;| "):
+        headings = _cells(text, separator)
+        columns = [
+            next((place for place, cell in enumerate(headings) if heading.fullmatch(cell)), -1)
+            for heading in (_WORD_HEADING, _PHONES_HEADING)
+        ]
+        if -1 in columns:
+            continue
+        rows = enumerate(texts[number:], number + 1)
+        if columns == [0, 1] and len(headings) == 2:
+            return rows
+        if separator != " ":
+            cells = ((n, _cells(row, separator) + [""] * len(headings)) for n, row in rows)
+            return ((n, "\t".join(row[column] for column in columns)) for n, row in cells)
+    return enumerate(texts, 1)
+
+
+def _cells(text: str, separator: str) -> list[str]:
+    if separator in ",;" and len(text) < csv.field_size_limit():
+        return next(csv.reader([text], delimiter=separator), [])
+    return text.split(separator)
 
 
 def _spelling(head: str) -> str | None:

@@ -23,6 +23,8 @@ def said(folder, lexicon, text="change", **settings):
         ("change CH EY N JH", "CH EY N JH", None),
         ('change "tSeIndZ', '"tS eI n dZ', 1),
         ('"change","tS ""eI n dZ"', 'tS "eI n dZ', 1),
+        ('notes,IPA,Word\n"a verb, too",tʃ ˈeɪ n dʒ,change', "tʃ ˈeɪ n dʒ", 1),
+        ('word\tsampa\tclass\nchange\t"tS eI n dZ\tnoun', '"tS eI n dZ', 1),
         ("change;tS 'eI n dZ", "tS 'eI n dZ", 1),
         (r"change \'1t\she\icnd\zh", r"\'1t\sh e\ic n d\zh", 1),
     ],
@@ -31,6 +33,11 @@ def test_one_word_in_many_hands(folder, line, written, stress):
     (word,) = said(folder, line)
     assert word.pronunciations == (("tʃ", "eɪ", "n", "dʒ"),)
     assert (" ".join(word.written()), word.labels[0][1].stress) == (written, stress)
+
+
+def test_transcriptions_in_slashes_are_variants(folder):
+    (word,) = said(folder, "the\t/ðə/, /ði/", "the")
+    assert [word.written(0), word.written(1)] == [("ð", "ə"), ("ð", "i")]
 
 
 def test_a_space_parts_phones(folder):

@@ -118,7 +118,7 @@ def test_arpabet_gives_the_phones_that_espeak_gives(folder):
 
 
 @pytest.mark.parametrize(
-    "line", ["zorblax", "zorblax Z AO1 R BB", "New York n uː j ɔː k", "кот к о т"]
+    "line", ["zorblax", "zorblax Z AO1 R BB", "dog,d ɔ ɡ,noun", "New York n uː j ɔː k", "кот к о т"]
 )
 def test_a_bad_lexicon_line_is_named(folder, line):
     with pytest.raises(InputError, match=r"my\.dict, line 2"):
