@@ -105,7 +105,7 @@ export: $(INSTALLED)
 	$(HMMVC) export -o "$$ARG_OUT" $(call option,config,CONFIG) $(LANGUAGES) $(COMMON) \
 		-- "$$ARG_SRC" "$$ARG_TRG"
 
-experiment: $(INSTALLED)
+experiment: $(VENV)/installed-plots
 	$(BIN)/python -m pipeline.experiment -o "$${ARG_OUT:-out/experiment-$(NEW_NAME)}" $(LANGUAGES) \
 		$(OPTIONS) -- $(if $(ARG_SRC),"$$ARG_SRC") $(if $(ARG_TRG),"$$ARG_TRG")
 
