@@ -1,4 +1,4 @@
-"""The published method's key: the source's own mel-cepstra and their slopes."""
+"""The published method's key: the source's own mel-cepstra, with their dynamic features."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,10 @@ from pipeline.conversion.records import Keyed, Source
 from pipeline.features import cepstra
 from pipeline.streaming import Backlog, Context
 
-KEY_WIDTH = 2 * cepstra.SOURCE_COEFFICIENTS
+OUTLINE = 14  # the coefficients that draw a spectrum's outline
+AROUND_FRAMES = (2, 3, 4)  # whose mean outline, before a frame and after it, is part of its key
+KEY_WIDTH = 2 * cepstra.SOURCE_COEFFICIENTS + 2 * OUTLINE
+_BEFORE, _AFTER = max(PACE_LAG_FRAMES, *AROUND_FRAMES), max(AROUND_FRAMES)
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,10 @@ class CepstralKey:
 class CepstralKeys:
     """A stage that keys what a CepstralAnalyser has heard."""
 
-    look_ahead = 1
+    look_ahead = _AFTER
 
     def __init__(self) -> None:
-        self._context, self._waiting = Context(PACE_LAG_FRAMES, 1), Backlog[Source]()
+        self._context, self._waiting = Context(_BEFORE, _AFTER), Backlog[Source]()
 
     def __call__(self, source: Source, last: bool) -> Keyed | None:
         self._waiting.push(source)
@@ -41,10 +44,15 @@ class CepstralKeys:
 
 def keys_and_pace(mel_cepstra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the stage makes of a whole recording. The pace is how fast the spectrum moves."""
-    return _keys_and_pace(np.pad(mel_cepstra, ((PACE_LAG_FRAMES, 1), (0, 0)), "edge"))
+    return _keys_and_pace(np.pad(mel_cepstra, ((_BEFORE, _AFTER), (0, 0)), "edge"))
 
 
 def _keys_and_pace(window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    own, earlier = window[PACE_LAG_FRAMES:-1], window[: -PACE_LAG_FRAMES - 1]
-    slopes = (window[PACE_LAG_FRAMES + 1 :] - window[PACE_LAG_FRAMES - 1 : -2]) / 2
-    return np.hstack([own, slopes]), np.linalg.norm(own - earlier, axis=1)
+    def at(lag: int) -> np.ndarray:
+        return window[_BEFORE + lag : len(window) - _AFTER + lag]
+
+    around = (
+        np.mean([at(side * lag)[:, :OUTLINE] for lag in AROUND_FRAMES], axis=0) for side in (-1, 1)
+    )
+    keys = np.hstack([at(0), (at(1) - at(-1)) / 2, *around])
+    return keys, np.linalg.norm(at(0) - at(-PACE_LAG_FRAMES), axis=1)

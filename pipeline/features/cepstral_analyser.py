@@ -16,7 +16,7 @@ from pipeline.streaming import Context, Tape
 FLOOR_DB = -65  # under the speech; it makes digital silence an ordinary pause
 LEVEL_FRAMES = 300  # the time constant of the speech's level
 # Log-odds, by a frame's level against the speech's: hum is quiet, and creak is loud.
-VOICING_ODDS = ([-40, -22, -4], [-6, 0, 1])
+VOICING_ODDS = ([-40, -22, -4], [-6, -1, 0])
 SPEECH_ODDS = ([-60, -38, -20], [-10, 0, 8])
 
 

@@ -4,18 +4,17 @@ import numpy as np
 
 from pipeline.config import Settings
 from pipeline.conversion import trajectory
-from pipeline.conversion.cepstral_keys import CepstralKey, keys_and_pace
-from pipeline.features.linear import principal_axes
+from pipeline.conversion.cepstral_keys import KEY_WIDTH, OUTLINE, CepstralKey, keys_and_pace
+from pipeline.features.linear import principal_axes, regression
 from pipeline.training.gmm import fit_gmm
 from pipeline.training.matching import match
-from pipeline.training.pairing import Keys, joint_vectors
-from pipeline.training.records import Function
+from pipeline.training.pairing import joint_vectors
+from pipeline.training.records import Function, Matching
 from pipeline.training.speaker_frames import SpeakerFrames
 
-# Frames are matched by the outline of their spectra, as its detail sets the speakers apart.
-MATCHED_COEFFICIENTS, MATCHED_CONTEXT, MATCHED_WIDTH = 13, np.array([-6, -3, 0, 3, 6]), 40
-# Of the postfilter's. The key is rougher than the encoder's, and its errors would be expanded too.
-POSTFILTER_STRENGTH = 0.7
+MATCHED_LAGS, MATCHED_WIDTH = np.array([-4, -2, -1, 0, 1, 2, 4]), 40
+ROUNDS = 2  # of matching
+POSTFILTER_STRENGTH = 1.0
 
 
 def fit_joint(
@@ -30,25 +29,32 @@ def fit_joint(
     # The pace is put on the source's scale, as one speaker's spectra lie further apart.
     pace = keys_and_pace(target.speech.content)[1] * _spread(source) / _spread(target)
     values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace)
-    both = [source, target]
-    matching = match(both, _matching_keys(both), settings.same_names_same_text, random)
+    matching = _match([source, target], settings.same_names_same_text, random)
     joint = joint_vectors(matching.pairs, keys, values, target.usable)
-    mapping = fit_gmm(joint.keys, joint.values, random)
+    mapping = fit_gmm(joint.keys, joint.values, random, settings.clusters, KEY_WIDTH)
     return Function(CepstralKey(), mapping, matching, joint, joint, keys, np.full(len(keys), -1))
 
 
-def _matching_keys(both: list[SpeakerFrames]) -> Keys:
-    """Each speaker's outlines in their context, on the main axes of the target's."""
-    outlines = [_outlines(frames) for frames in both]
-    axes = principal_axes(outlines[1] - outlines[1].mean(axis=0), MATCHED_WIDTH)
-    return [each @ axes for each in outlines]
+def _match(both: list[SpeakerFrames], by_name: bool, random: np.random.Generator) -> Matching:
+    """Each later round first moves the source's frames towards their partners of the last."""
+    ours, theirs = map(_outlines, both)
+    axes = principal_axes(theirs - theirs.mean(axis=0), MATCHED_WIDTH)
+    ours, theirs = ours @ axes, theirs @ axes
+    matching = match(both, [ours, theirs], by_name, random)
+    for _ in range(ROUNDS - 1):
+        joint = joint_vectors(matching.pairs, ours, theirs, both[1].trusted)
+        moved = regression(joint.keys, joint.values)(ours)
+        moved *= np.sqrt(theirs.std(axis=0) / moved.std(axis=0))  # a regression shrinks them
+        matching = match(both, [moved, theirs], by_name, random)
+    return matching
 
 
 def _outlines(frames: SpeakerFrames) -> np.ndarray:
+    """Each with its neighbours', free of the speaker's mean, spread and finer detail."""
     content = frames.speech.content
-    outlines = (content - content[frames.audible].mean(axis=0))[:, :MATCHED_COEFFICIENTS]
-    around = np.arange(len(content))[:, None] + MATCHED_CONTEXT
-    return outlines.take(around, axis=0, mode="clip").reshape(len(content), -1) / _spread(frames)
+    outlines = (content - content[frames.audible].mean(axis=0))[:, :OUTLINE] / _spread(frames)
+    around = np.arange(len(content))[:, None] + MATCHED_LAGS
+    return outlines.take(around, axis=0, mode="clip").reshape(len(content), -1)
 
 
 def _spread(frames: SpeakerFrames) -> float:
