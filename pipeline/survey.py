@@ -34,7 +34,7 @@ class OneVoice:
 @dataclass(frozen=True)
 class Survey:
     snr_db: float  # of the median recording
-    clarity_db: float  # the room's first 20 ms over the rest, as the encoder hears it
+    clarity_db: float | None  # the room's first 20 ms over the rest; only the encoder hears it
     voices: tuple[OneVoice, ...]  # the lower first; none unless there are two
     lack: str = ""  # why no voice can be learnt from it, if none can
 
@@ -44,7 +44,7 @@ class Survey:
 
     @property
     def reverberant(self) -> bool:
-        return self.clarity_db < REVERBERANT_BELOW_DB
+        return self.clarity_db is not None and self.clarity_db < REVERBERANT_BELOW_DB
 
 
 def survey(
@@ -65,9 +65,8 @@ def survey(
             f"{FEWEST_SPEECH_S} s. Record more: 2 to 5 minutes sound best."
         )
     median_db = float(np.median([snr_db(each) for each in features]))
-    return Survey(
-        round(median_db, 1), round(float(clarity_db), 1), _voices(utterances, speech), lack
-    )
+    room_db = None if np.isnan(clarity_db) else round(float(clarity_db), 1)
+    return Survey(round(median_db, 1), room_db, _voices(utterances, speech), lack)
 
 
 def sample_survey(corpus: Corpus) -> Survey:

@@ -10,6 +10,7 @@ from pipeline.corpus.provenance import corpus_digest, corpus_inputs
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
 from pipeline.outputs import OutputFolder, digest
+from pipeline.reports.folder import write_report
 from pipeline.reports.training import TrainingReport
 from pipeline.training import run_training
 
@@ -34,8 +35,8 @@ def run(src: Path | None, trg: Path, voice_path: Path, settings: Settings, overw
 
     training = run_training(source, target, settings, on_words=show_guesses)
     output.write({voice_name: training.voice.to_bytes()}, recipe, inputs)
-    findings = TrainingReport(training)
-    output.write(findings.files(), recipe, inputs)
+    findings = TrainingReport(training, voice_path.name, settings)
+    write_report(output, findings.files(), recipe, inputs)
 
     converted = report.with_suffix(".converted")
     print(findings.text())

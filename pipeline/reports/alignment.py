@@ -4,10 +4,12 @@ from pipeline.corpus.records import Corpus
 from pipeline.phones.records import Speaker
 from pipeline.phonetics.measuring import Acoustics
 from pipeline.reports import advice
-from pipeline.reports.advice import Step, Verdict
-from pipeline.reports.formats import counted, html_bytes, json_bytes, some_of
-from pipeline.reports.speaker import speaker_files, speaker_json, speaker_view
-from pipeline.reports.summary import Summary, describe_totals, summarise
+from pipeline.reports.advice import Link, Phrase, Step, Verdict
+from pipeline.reports.formats import counted, html_bytes, json_bytes
+from pipeline.reports.listening import Listening, bundle_names
+from pipeline.reports.provenance import corpus_title, provenance
+from pipeline.reports.speaker import speaker_files, speaker_json
+from pipeline.reports.summary import Side, Summary, describe_totals, summarise
 from pipeline.reports.tables import TABLES
 from pipeline.reports.textgrids import textgrid_names
 from pipeline.text.coverage import phone_coverage
@@ -19,26 +21,33 @@ _HEADLINES = {
 }
 
 
-def alignment_files(speaker: Speaker, acoustics: Acoustics | None = None) -> dict[str, bytes]:
-    """TextGrids, tables, summary.json and index.html, by their paths in the output folder."""
+def alignment_files(
+    speaker: Speaker, acoustics: Acoustics | None = None, settings: object = None
+) -> dict[str, bytes]:
+    """TextGrids, tables, summary.json, the page and its sound, by their paths in the folder."""
     summary = summarise(speaker)
     verdict = _verdict(summary)
-    view = speaker_view(speaker, summary, describe_totals(summary.totals))
-    coverage = phone_coverage(summary.phone_counts, summary.language)
-    return {
-        **speaker_files(speaker, summary, acoustics),
-        "summary.json": json_bytes({"verdict": verdict, **speaker_json(summary)}),
-        "index.html": html_bytes(
-            "alignment.html", verdict=verdict, views=[view], coverage=coverage
-        ),
-    }
+    files = speaker_files(speaker, summary, acoustics)
+    listening, made = Listening(), provenance(settings)
+    listening.add(speaker, summary, files)
+    page = html_bytes(
+        "alignment.html",
+        subject=corpus_title(speaker.corpus),
+        verdict=verdict,
+        sides=[Side("", summary, describe_totals(summary.totals), list(files))],
+        coverage=phone_coverage(summary.phone_counts, summary.language),
+        data=listening.page_data(),
+        made=made,
+    )
+    totals = json_bytes({"verdict": verdict.as_json(), **speaker_json(summary), **made})
+    return files | listening.files | {"summary.json": totals, "index.html": page}
 
 
 def alignment_names(corpus: Corpus) -> list[str]:
     """Every path that `alignment_files` may return for this corpus."""
     grids = textgrid_names(corpus)
     transcribed = {grids[u.path]: None for u in corpus.utterances if u.text or u.given_phones}
-    return [*transcribed, *TABLES, "summary.json", "index.html"]
+    return [*transcribed, *TABLES, *bundle_names(corpus), "summary.json", "index.html"]
 
 
 def describe_alignment(speaker: Speaker) -> str:
@@ -52,7 +61,8 @@ def _verdict(summary: Summary) -> Verdict:
     steps = advice.repairs(summary)
     if names := [row.name for row in summary.rows if row.status == "untranscribed"]:
         action = f"Transcribe {counted(len(names), 'file')}, to get a TextGrid for each:"
-        steps.append(Step(action, some_of(sorted(names)) + "."))
+        links: list[Phrase] = [[Link(name, "", name)] for name in sorted(names)]
+        steps.append(Step(action, [*advice.listed(links), "."], "fair"))
         grade = "fair" if grade == "good" else grade
     if trained_here:
         steps += advice.more_speech(summary, "this speaker")
@@ -65,5 +75,5 @@ def _verdict(summary: Summary) -> Verdict:
         _HEADLINES[grade] if totals.aligned else "Nothing could be aligned.",
         f"Aligned {totals.aligned:,} of {counted(totals.utterances, 'utterance')}, "
         f"and flagged {totals.flagged:,}.",
-        steps,
+        advice.worst_first(steps),
     )

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.phones.records import Alignment, Scores
-from pipeline.phones.scoring import WRONG_WORDS
+from pipeline.phones.scoring import EXTRA_SPEECH
 
 
 class Fault(NamedTuple):
     first: int  # segment
     stop: int  # the segment after its last
     reason: str
-    suspect: range  # the segments of the word that fits worst; none where no one word is to blame
+    suspect: range  # the segments of the word that fits worst; none where words are missing
 
 
 def find_faults(alignment: Alignment, scores: Scores) -> list[Fault]:
@@ -21,7 +21,7 @@ def find_faults(alignment: Alignment, scores: Scores) -> list[Fault]:
     for reason, run in groupby(scores.excluded):
         stop = first + len(list(run))
         if reason:
-            blamed = reason == WRONG_WORDS
+            blamed = reason != EXTRA_SPEECH
             suspect = _worst_word(alignment, scores, first, stop) if blamed else range(0)
             faults.append(Fault(first, stop, reason, suspect))
         first = stop

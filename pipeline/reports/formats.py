@@ -6,9 +6,10 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import jinja2
 import msgspec
@@ -20,6 +21,8 @@ FORMULA_MARKS = ("=", "+", "-", "@")
 # Phones such as "@" and "@U v @" must reach R as written. Without ( | or ! nothing can be called.
 _SAMPA_SCHWA_FIRST = re.compile(r"@[\\`:~UIr]{0,2}(?: [^(|!]*)?")
 FLAC_PEAK = 0.8
+BUNDLE_FOLDER = "listen"
+_COMPACT: dict[str, Any] = {"separators": (",", ":")}
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -33,6 +36,15 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
 def json_bytes(value: object) -> bytes:
     plain = msgspec.to_builtins(value)
     return text_bytes(json.dumps(plain, ensure_ascii=False, indent=2, allow_nan=False) + "\n")
+
+
+def bundle_name(number: int) -> str:
+    return f"{BUNDLE_FOLDER}/{number:04}.js"
+
+
+def bundle_bytes(contents: Mapping[str, object]) -> bytes:
+    """A script that hands values to its page. One opened from disk may load no other file."""
+    return f"receive({json.dumps(contents, **_COMPACT)});\n".encode()
 
 
 def html_bytes(template: str, **context: object) -> bytes:
@@ -75,10 +87,6 @@ def _never_a_formula(cell: object) -> object:
     return cell
 
 
-def _base64(data: bytes) -> Markup:
-    return Markup(base64.b64encode(data).decode())
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -88,12 +96,17 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(base64=_base64, counted=counted, duration=duration, some_of=some_of)
-    folder = resources.files(__package__) / "templates"
-    script = (folder / "page.js").read_text(encoding="utf-8")
-    environment.globals.update(
-        style=Markup((folder / "page.css").read_text(encoding="utf-8")),
-        script=Markup(script),
-        script_digest=hashlib.sha256(script.encode()).digest(),
-    )
+    environment.policies["json.dumps_kwargs"] = _COMPACT
+    environment.filters.update(counted=counted, duration=duration, some_of=some_of)
+    environment.globals.update(joined=_joined, sha256=_sha256)
     return environment
+
+
+def _joined(*names: str) -> Markup:
+    """Our own scripts or style sheets, as they are."""
+    folder = resources.files(__package__) / "templates"
+    return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _sha256(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -11,6 +11,7 @@ from pipeline.features.records import Features
 from pipeline.phones.recording import recording_flags, snr_db
 from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.phones.scoring import OUTLYING_DURATION_Z
+from pipeline.reports.faults import find_faults
 from pipeline.reports.formats import counted, duration
 from pipeline.reports.rows import Stretch, aligned_utterances, excluded_stretches, word_spans
 from pipeline.text.records import PAUSE
@@ -74,20 +75,40 @@ class Guess:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A stretch that is kept out of training."""
+
+    stretch: Stretch
+    word: str  # the one that fits worst; empty where words are missing
+    phones: str  # as that word was read
+
+
+@dataclass(frozen=True)
 class Summary:
     language: str
     totals: Totals
     rows: list[UtteranceRow]  # worst first
     stretches: list[Stretch]  # longest first
+    doubts: dict[str, list[Doubt]]  # the same by utterance, in the order of time
     phone_counts: dict[str, int]  # commonest first
     guesses: list[Guess]
     texts_without_audio: tuple[str, ...]
     log_likelihood_by_round: list[float]
 
 
+class Side(NamedTuple):
+    """What a page is told of one speaker."""
+
+    who: str  # "source", "target", or nothing where it has one speaker; also the files' folder
+    summary: Summary
+    lines: list[str]  # as the console prints them
+    files: list[str]
+
+
 def summarise(speaker: Speaker) -> Summary:
     corpus, aligned = speaker.corpus, aligned_utterances(speaker)
-    stretches = [stretch for result in aligned for stretch in excluded_stretches(*result)]
+    doubts = {result[0].name: _doubts(*result) for result in aligned if any(result[2].excluded)}
+    stretches = [doubt.stretch for own in doubts.values() for doubt in own]
     excluded_s: dict[str, float] = defaultdict(float)
     for stretch in stretches:
         excluded_s[stretch.name] += stretch.end_s - stretch.start_s
@@ -108,6 +129,7 @@ def summarise(speaker: Speaker) -> Summary:
         _totals(rows, len(corpus.texts_without_audio)),
         rows,
         sorted(stretches, key=lambda stretch: stretch.start_s - stretch.end_s),
+        doubts,
         dict(phones.most_common()),
         [Guess(*guess, count) for guess, count in guesses.most_common()],
         corpus.texts_without_audio,
@@ -134,6 +156,18 @@ def describe_totals(totals: Totals) -> list[str]:
             f"{duration(totals.excluded_s)} kept out of training"
         )
     return lines
+
+
+def _doubts(utterance: Utterance, alignment: Alignment, scores: Scores) -> list[Doubt]:
+    stretches = excluded_stretches(utterance, alignment, scores)
+    return [
+        Doubt(
+            stretch,
+            alignment.words[alignment.word_of_phone[fault.suspect[0]]] if fault.suspect else "",
+            " ".join(alignment.phones[k] for k in fault.suspect),
+        )
+        for stretch, fault in zip(stretches, find_faults(alignment, scores), strict=True)
+    ]
 
 
 def _totals(rows: list[UtteranceRow], texts_without_audio: int) -> Totals:

@@ -43,8 +43,7 @@ def silent_views(speaker: Speaker, index: int, units: Alignment | None = None) -
     alignment, scores = speaker.alignments[index], speaker.scores[index]
     tiers, faults_s, cuts_s = [], [], even_cuts_s(utterance.duration_s)
     if alignment and scores:
-        times_s = edges_to_seconds(alignment.edges, utterance.duration_s)
-        faults = find_faults(alignment, scores)
+        times_s, faults = alignment.times_s, find_faults(alignment, scores)
         faults_s = [(float(times_s[each.first]), float(times_s[each.stop])) for each in faults]
         cuts_s = cuts_in_pauses_s(alignment, times_s, faults)
         tiers = [_Tier("phones", times_s, alignment.phones, scores), _words(alignment, times_s)]

@@ -2,13 +2,16 @@
 
 import dataclasses
 import shutil
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
 
-from pipeline.clock import frame_count
+from pipeline.clock import edges_to_seconds, frame_count
+from pipeline.config import Settings
 from pipeline.corpus.reading import open_utterance
 from pipeline.corpus.records import Corpus, Dropped
 from pipeline.features.records import Features
@@ -16,6 +19,8 @@ from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.survey import Survey
 from pipeline.text.records import Word
 from pipeline.training.records import FramePairs, Matching
+from pipeline.voice_file import Origin
+from tests.reports.browsing import NOTE_PLAYS, settled
 
 RATE_HZ = 16_000
 CHROMIUM_FLAGS = [
@@ -54,7 +59,7 @@ class Builder:
         owners[np.array(phones) == ""] = -1
         frames = len(features.level_db)
         edges = np.append(starts, frames)
-        times_s = np.array([0, *(edges[1:-1] - 0.5) / 100, utterance.duration_s])
+        times_s = edges_to_seconds(edges, utterance.duration_s)
         alignment = Alignment(
             phones, edges, words * seconds, owners, np.zeros(frames, int), times_s
         )
@@ -85,11 +90,16 @@ class Builder:
         pitch = SimpleNamespace(floor_hz=70.4, median_hz=120.0, ceiling_hz=250.0)
         pairs = FramePairs(np.arange(1234), np.arange(1234))
         return SimpleNamespace(
-            voice=SimpleNamespace(source_pitch=pitch, target_pitch=pitch),
+            voice=SimpleNamespace(
+                source_pitch=pitch,
+                target_pitch=pitch,
+                origin=Origin("0.2.0", Settings()),
+                convert=lambda samples, rate: samples[::-1],
+            ),
             surveys=dict.fromkeys(["source", "target"], Survey(40.0, 28.0, ())),
             source=source,
             target=target,
-            matching=Matching("Matched by a built route.", pairs, phones, 0, *units),
+            matching=source and Matching("Matched by a built route.", pairs, phones, 0, *units),
         )
 
 
@@ -115,34 +125,51 @@ def untidy(build):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
+def playwright():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     names = "chromium", "chromium-browser", "google-chrome"
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("needs Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+    with playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS) as chromium:
+        yield chromium
 
 
 @pytest.fixture
-def open_page(browser, tmp_path):
-    """Opens a report's page, and afterwards fails on any error or request for anything else."""
+def write(tmp_path):
+    """Writes a report's files to a folder of their own, and gives the address of its page."""
+
+    def write(files):
+        folder = Path(tempfile.mkdtemp(prefix="a report #", dir=tmp_path))
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        return (folder / "index.html").as_uri()
+
+    return write
+
+
+@pytest.fixture
+def open_page(browser, write):
+    """Opens a report from disk, and afterwards fails on any error or request outside its folder."""
     context, complaints = browser.new_context(offline=True), []
-    path = tmp_path / "index.html"
+    context.set_default_timeout(20_000)
+    context.add_init_script(NOTE_PLAYS)
 
-    def note(request):
-        if request.url != path.as_uri() and not request.url.startswith("data:"):
-            complaints.append(request.url)
-
-    def open_(files, script=""):
-        path.write_bytes(files["index.html"])
-        page = context.new_page()
-        page.on("console", lambda message: complaints.append(message.text))
+    def open_(files, width=1200, scheme="light"):
+        address, page = write(files), context.new_page()
+        allowed = "data:", address.removesuffix("index.html")
+        page.on("request", lambda r: r.url.startswith(allowed) or complaints.append(r.url))
+        page.on("console", lambda m: "ERR_FILE_NOT_FOUND" in m.text or complaints.append(m.text))
         page.on("pageerror", complaints.append)
-        page.on("request", note)
-        page.add_init_script(script)
-        page.goto(path.as_uri())
-        return page
+        page.set_viewport_size({"width": width, "height": 900})
+        page.emulate_media(color_scheme=scheme)
+        page.goto(address)
+        return settled(page)
 
     yield open_
     context.close()

@@ -33,7 +33,7 @@ def test_one_fault_in_a_long_file_is_placed_and_does_not_condemn_it(build):
     speaker = build.speaker([build.aligned(build.recording("a.wav", 200), 2, wrong_second=150)])
     grade, steps = verdict(alignment_files(speaker))
     assert grade == "fair"
-    assert "a (at 150 s)" in steps
+    assert 'a ("me" at 150 s)' in steps
 
 
 @pytest.mark.parametrize(("reason", "grade"), [(UNMARKED, "good"), ("is cut short", "poor")])
@@ -49,8 +49,8 @@ def test_training_names_what_the_target_should_record(build):
     training = build.training(source, target, (PhoneMatch("s", "s", 9), PhoneMatch("ʒ", "i", 7)))
     files = TrainingReport(training).files()
     _, steps = verdict(files)
-    assert "1 rare or missing phone: /ʒ/ (see, me)." in steps
-    assert "1 guessed target pronunciation: 12 /s i/." in steps
+    assert '1 rare or missing phone: /ʒ/ ("see", "me").' in steps
+    assert '1 guessed target pronunciation: "12" as /s i/.' in steps
     assert "ʒ → i" in files["index.html"].decode()
     for text in (files["index.html"].decode(), TrainingReport(training).text()):
         assert "Matched by a built route." in text

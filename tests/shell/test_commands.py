@@ -6,13 +6,16 @@ import shlex
 import shutil
 import signal
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import soundfile
 
+from pipeline import Voice, __version__
 from pipeline.config import Reading, Settings
 from pipeline.errors import InputError
+from pipeline.voice_file import Origin
 
 
 def test_help_loads_no_numerical_library(start):
@@ -159,7 +162,45 @@ def test_check_counts_the_recordings_and_writes_nothing(hmmvc, small_pair):
 def test_evaluate_writes_metrics_and_a_page(hmmvc, target_only_voice, demo):
     held_out = [demo / speaker / "test" / "both_01.flac" for speaker in ("john", "ljspeech")]
     assert "out/index.html" in hmmvc("evaluate", target_only_voice, *held_out, "-o", "out")
-    assert json.loads(Path("out/metrics.json").read_text())
+    found = json.loads(Path("out/metrics.json").read_text())
+    assert found["version"] == __version__ and found["settings"]["controls"]["strength"] == 1
+    assert [found["voices"]["converted"][key] for key in ("name", "seed")] == ["alone", 0]
+
+
+def test_evaluate_compares_voices_and_takes_settings_for_reading(hmmvc, small_voice, demo):
+    held_out = [demo / speaker / "test" / "both_01.flac" for speaker in ("john", "ljspeech")]
+    for folder in map(Path, "ab"):
+        folder.mkdir()
+        shutil.copy(small_voice, folder / "her.voice")
+    Path("my.toml").write_text('[source]\nlanguage = "en-gb"')
+    printed = hmmvc(
+        "evaluate", "a/her.voice", "b/her.voice", *held_out, "-o", "out", "--config", "my.toml"
+    )
+    assert "less a/her" in printed
+    found = json.loads(Path("out/metrics.json").read_text())
+    assert list(found["voices"]) == ["a/her", "b/her"]
+    assert found["settings"]["source"]["language"] == "en-gb"
+
+
+def test_evaluate_takes_training_settings_only_where_they_made_the_voice(hmmvc, small_voice):
+    voice = Voice.load(small_voice)
+    replace(voice, origin=Origin(__version__, Settings(method="gmm"))).save("a.voice")
+    Path("same.toml").write_text('method = "gmm"')
+    Path("reading.toml").write_text('[source]\nlanguage = "de"')
+    Path("other.toml").write_text("[phones]\nrounds = 3")
+    complaints = dict.fromkeys(["gmm", "same.toml", "reading.toml"], "absent: no such")
+    complaints |= {"default": "method to retrieval", "other.toml": "phones.rounds to 3"}
+    for config, complaint in complaints.items():
+        with pytest.raises(InputError, match=complaint):
+            hmmvc("evaluate", "a.voice", "absent", "absent", "-o", "out", "--config", config)
+
+
+def test_a_new_report_keeps_none_of_an_earlier_ones_sound(hmmvc, pair, contents):
+    hmmvc("train", *pair, "-o", "a.voice")
+    assert "source/listen/0000.js" in contents("a.report")
+    hmmvc("train", pair[1], "-o", "a.voice", "--overwrite")
+    sound = [name for name in contents("a.report") if "listen/" in name]
+    assert sound and all(name.startswith("target/") for name in sound)
 
 
 def test_a_speakers_option_beats_the_plain_one_which_beats_the_file(hmmvc, monkeypatch):
@@ -194,6 +235,9 @@ def test_a_speakers_option_beats_the_plain_one_which_beats_the_file(hmmvc, monke
         ("info a/john_01.flac", "neither a voice nor phone models"),
         ("convert whole.voice a -o out --strength 2", "strength"),
         ("evaluate cut.voice a b -o out", "cut.voice is damaged"),
+        ("evaluate whole.voice a b -o out --config gmm", "method to gmm, which would do nothing"),
+        ("evaluate whole.voice a b -o out --same-names-same-text", "would do nothing"),
+        ("evaluate whole.voice whole.voice a b -o out", "Give each once"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(hmmvc, pair, small_voice, command, complaint):

@@ -367,12 +367,12 @@
 
   customElements.define("speech-viewer", SpeechViewer);
 
-  // A viewer sounds alone: it silences other viewers and <audio> elements, and they silence it.
+  // One thing sounds at a time, be it a viewer or an <audio> element with controls.
   document.addEventListener("play", ({ target }) => {
-    for (const other of document.querySelectorAll("speech-viewer, audio")) {
+    for (const other of document.querySelectorAll("speech-viewer, audio[controls]")) {
       if (other === target) continue;
       if (other instanceof SpeechViewer) other.stop();
-      else if (target instanceof SpeechViewer) other.pause();
+      else other.pause();
     }
   }, true);
 })();
