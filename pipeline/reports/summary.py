@@ -13,8 +13,14 @@ from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.phones.scoring import OUTLYING_DURATION_Z
 from pipeline.reports.faults import find_faults
 from pipeline.reports.formats import counted, duration
-from pipeline.reports.rows import Stretch, aligned_utterances, excluded_stretches, word_spans
-from pipeline.text.records import PAUSE
+from pipeline.reports.rows import (
+    Stretch,
+    aligned_utterances,
+    excluded_stretches,
+    segment_labels,
+    word_spans,
+)
+from pipeline.text.records import PAUSE, Word
 
 Status = Literal["dropped", "unaligned", "aligned", "untranscribed"]
 
@@ -80,7 +86,7 @@ class Doubt:
 
     stretch: Stretch
     word: str  # the one that fits worst; empty where words are missing
-    phones: str  # as that word was read
+    phones: str  # as that word was read, in the user's alphabet
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,12 @@ class Side(NamedTuple):
 
 def summarise(speaker: Speaker) -> Summary:
     corpus, aligned = speaker.corpus, aligned_utterances(speaker)
-    doubts = {result[0].name: _doubts(*result) for result in aligned if any(result[2].excluded)}
+    said = zip(corpus.utterances, speaker.words, speaker.alignments, speaker.scores, strict=True)
+    doubts = {
+        utterance.name: _doubts(utterance, words, alignment, scores)
+        for utterance, words, alignment, scores in said
+        if alignment and scores and any(scores.excluded)
+    }
     stretches = [doubt.stretch for own in doubts.values() for doubt in own]
     excluded_s: dict[str, float] = defaultdict(float)
     for stretch in stretches:
@@ -119,7 +130,7 @@ def summarise(speaker: Speaker) -> Summary:
     rows = sorted([*map(_dropped_row, corpus.dropped), *rows], key=_worst_first)
     phones = Counter(p for _, alignment, _ in aligned for p in alignment.phones if p != PAUSE)
     guesses = Counter(
-        (word.text, " ".join(word.pronunciations[0]))
+        (word.text, " ".join(word.written()))
         for words in speaker.words
         for word in words or ()
         if word.guessed
@@ -158,13 +169,16 @@ def describe_totals(totals: Totals) -> list[str]:
     return lines
 
 
-def _doubts(utterance: Utterance, alignment: Alignment, scores: Scores) -> list[Doubt]:
+def _doubts(
+    utterance: Utterance, words: tuple[Word, ...] | None, alignment: Alignment, scores: Scores
+) -> list[Doubt]:
+    labels = segment_labels(utterance, words, alignment)
     stretches = excluded_stretches(utterance, alignment, scores)
     return [
         Doubt(
             stretch,
             alignment.words[alignment.word_of_phone[fault.suspect[0]]] if fault.suspect else "",
-            " ".join(alignment.phones[k] for k in fault.suspect),
+            " ".join(labels[k].text for k in fault.suspect),
         )
         for stretch, fault in zip(stretches, find_faults(alignment, scores), strict=True)
     ]

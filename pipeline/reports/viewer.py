@@ -14,6 +14,7 @@ from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.reports.faults import find_faults
 from pipeline.reports.formats import flac_text
 from pipeline.reports.parts import cuts_in_pauses_s, even_cuts_s
+from pipeline.reports.rows import segment_labels
 from pipeline.text.records import PAUSE
 
 # Plain values, ready for JSON. `start_s` is a time in the file, and all others count from that.
@@ -46,7 +47,8 @@ def silent_views(speaker: Speaker, index: int, units: Alignment | None = None) -
         times_s, faults = alignment.times_s, find_faults(alignment, scores)
         faults_s = [(float(times_s[each.first]), float(times_s[each.stop])) for each in faults]
         cuts_s = cuts_in_pauses_s(alignment, times_s, faults)
-        tiers = [_Tier("phones", times_s, alignment.phones, scores), _words(alignment, times_s)]
+        labels = [each.text for each in segment_labels(utterance, speaker.words[index], alignment)]
+        tiers = [_Tier("phones", times_s, labels, scores), _words(alignment, times_s)]
     if units:
         times_s = edges_to_seconds(units.edges, utterance.duration_s)
         tiers.append(_Tier("units", times_s, units.phones))
