@@ -75,7 +75,8 @@ class Listening:
     def page_data(self) -> dict[str, object]:
         ranks = {standing: rank for rank, standing in enumerate(STANDINGS)}
         rows = sorted(self._rows, key=lambda row: (ranks[row["standing"]], -(row["badness"] or 0)))
-        inline, seconds = {}, 0.0
+        inline: dict[str, View] = {}
+        seconds = 0.0
         for row in (row for row in rows if row["parts"]):
             part = self._parts[_first_shown(row)]
             seconds += part.view["duration_s"]

@@ -69,7 +69,8 @@ class TrainingReport:
 
     def files(self) -> dict[str, bytes]:
         """The page, summary.json, and each speaker's tables, TextGrids and sound, by path."""
-        listening, sides, files = Listening(), [], {}
+        listening, sides = Listening(), []
+        files: dict[str, bytes] = {}
         for party in self._parties:
             own = speaker_files(party.speaker, party.summary)
             listening.add(party.speaker, party.summary, own, party.who, party.units)

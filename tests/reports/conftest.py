@@ -125,18 +125,13 @@ def untidy(build):
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
     names = "chromium", "chromium-browser", "google-chrome"
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("needs Chromium on PATH")
-    with playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS) as chromium:
-        yield chromium
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture

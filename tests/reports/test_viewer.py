@@ -15,15 +15,18 @@ from tests.reports.browsing import choose, play_whole, played, tab_stops
 
 CENTRE_OF_INK = """canvas => {
   const {width, height} = canvas;
-  const {data} = canvas.getContext("2d").getImageData(0, 0, width, height);
+  const copy = new OffscreenCanvas(width, height).getContext("2d");
+  copy.drawImage(canvas, 0, 0);
+  const {data} = copy.getImageData(0, 0, width, height);
   let [x, y, ink] = [0, 0, 0];
   for (let k = 0; k < width * height; k++) {
     ink += data[4 * k + 3];
     x += data[4 * k + 3] * (k % width + 0.5);
     y += data[4 * k + 3] * (Math.floor(k / width) + 0.5);
   }
-  const strip = canvas.closest(".strip");
-  return [(strip.scrollLeft + x / ink) / strip.firstElementChild.offsetWidth, 1 - y / ink / height];
+  const [picture, track] = [canvas, canvas.parentElement].map(each => each.getBoundingClientRect());
+  const left = picture.left + picture.width * x / ink / width;
+  return [(left - track.left) / track.width, 1 - y / ink / height];
 }"""
 
 
@@ -110,7 +113,7 @@ def test_the_strip_is_one_tab_stop_with_arrows_within_it(page):
 def test_parts_tile_a_long_utterance_and_cut_no_word_or_fault_that_fits(build, fault_s):
     *rest, alignment, scores = build.aligned(build.recording("a.wav", 200))
     is_wrong = [fault_s[0] <= start_s < fault_s[1] for start_s in alignment.times_s[:-1]]
-    scores = replace(scores, excluded=tuple("wrong" * each for each in is_wrong))
+    scores = replace(scores, excluded=tuple("wrong" if each else "" for each in is_wrong))
     speaker = build.speaker([(*rest, alignment, scores)])
     views = silent_views(speaker, 0)
     ends_s = [view["start_s"] + view["duration_s"] for view in views]

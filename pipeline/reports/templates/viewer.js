@@ -206,7 +206,8 @@
       source.start(0, fromS, Math.max(toS - fromS, 0));
       this.#playing = { source, fromS, toS, began: output.currentTime };
       this.#showPlaying(true);
-      this.#follow(this.#playing);
+      if (!this.#isVisible(fromS)) this.reveal(fromS);
+      this.#follow(this.#playing, fromS);
     }
 
     stop() {
@@ -330,6 +331,7 @@
       const width = Math.min(clientWidth, Math.ceil(this.#view.duration_s * this.#pxPerS));
       const [samples, fromS] = [this.#sound.getChannelData(0), scrollLeft / this.#pxPerS];
       const canvas = Object.assign(this.querySelector("canvas"), { width });
+      canvas.style.width = `${width}px`;
       const image = spectrogram(samples, this.#greatest, fromS, this.#pxPerS, width);
       canvas.getContext("2d").putImageData(image, 0, 0);
       this.#rule(fromS, fromS + width / this.#pxPerS);
@@ -355,13 +357,14 @@
       this.#part("clock").textContent = `${this.#view.start_s.toFixed(2)} to ${this.#clock(endS, 2)}`;
     }
 
-    #follow(playing) {
+    /** The picture turns with the playhead, unless the user has scrolled away from it. */
+    #follow(playing, earlierS) {
       if (this.#playing !== playing) return;
       const timeS = Math.min(playing.fromS + output.currentTime - playing.began, playing.toS);
       place(this.#part("playhead"), timeS);
       this.#part("clock").textContent = this.#clock(timeS, 2);
-      if (!this.#isVisible(timeS)) this.reveal(timeS);
-      requestAnimationFrame(() => this.#follow(playing));
+      if (this.#isVisible(earlierS) && !this.#isVisible(timeS)) this.reveal(timeS);
+      requestAnimationFrame(() => this.#follow(playing, timeS));
     }
   }
 
