@@ -19,6 +19,7 @@ from pipeline.text.coverage import (
     phone_coverage,
     unlisted_words,
 )
+from pipeline.text.matching import with_transcripts
 from pipeline.text.pronouncing import pronounce
 from pipeline.text.records import Sentences
 
@@ -40,6 +41,7 @@ class Checkup:
 def check(path: Path | str, reading: Reading) -> Checkup:
     corpus = read_corpus(path, reading)
     words = pronounce(corpus, reading)
+    corpus = with_transcripts(corpus, words)
     counts: Counter[str] = Counter()
     untranscribed, misfits = [], []
     slowest, fastest = _PHONES_PER_S

@@ -72,7 +72,7 @@ def find_texts(
     index, texts = AudioIndex(audio), Texts()
     lexicon = Path(reading.lexicon).expanduser().resolve() if reading.lexicon else None
     inside = set(files)
-    candidates, is_audio = [*files, *_files_outside(root)], set(audio)
+    candidates, is_audio = [*files, *files_outside(root)], set(audio)
     kaldi_folders = set(
         filter(kaldi.is_kaldi, {f.parent for f in candidates if f.name in kaldi.FILE_NAMES})
     )
@@ -139,7 +139,7 @@ def _is_known_list(file: Path) -> bool:
     return bool(_KNOWN_LIST.fullmatch(file.name))
 
 
-def _files_outside(root: Path) -> list[Path]:
+def files_outside(root: Path) -> list[Path]:
     """People point at one file, or at wavs/, clips/ or VCTK's wav48/p225, with the text above."""
     folder = root.parent if root.is_file() else root
     folders = [folder] if root.is_file() else []
