@@ -15,6 +15,7 @@ from pipeline.phones.aligner import prepare_speaker
 from pipeline.phones.models import PhoneModels
 from pipeline.phonetics.measuring import measure
 from pipeline.reports.alignment import alignment_files, alignment_names, describe_alignment
+from pipeline.reports.folder import write_report
 from pipeline.reports.tables import UNLISTED, VOWELS, unlisted_file
 from pipeline.text.pronouncing import pronounce
 
@@ -48,12 +49,18 @@ def run(request: Request, folder: Path, overwrite: bool) -> None:
         print(f"{unused}\n")
     show_guesses(words := pronounce(corpus, reading))
     speaker = prepare_speaker(corpus, words, models, request.settings)
-    files = alignment_files(speaker, measure(speaker, request.formant_ceiling_hz))
+    settings = {
+        "reading": reading,
+        "phones": None if models else request.settings,
+        "model": request.models and request.models.name,
+        "formant_ceiling_hz": request.formant_ceiling_hz,
+    }
+    files = alignment_files(speaker, measure(speaker, request.formant_ceiling_hz), settings)
     if not models and speaker.models:
         files[MODELS_NAME] = speaker.models.to_bytes()
     if reading.lexicon:
         files[UNLISTED] = unlisted_file(speaker)
-    output.write(files, recipe, inputs)
+    write_report(output, files, recipe, inputs)
 
     print(describe_alignment(speaker))
     print(f"Report: {folder / 'index.html'}")

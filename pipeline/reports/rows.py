@@ -114,12 +114,12 @@ def word_spans(alignment: Alignment) -> Iterator[tuple[str, int, int]]:
 
 
 def segment_rows(
-    utterance: Utterance, alignment: Alignment, scores: Scores, labels: list[Label] | None = None
+    utterance: Utterance, alignment: Alignment, scores: Scores, labels: list[Label]
 ) -> list[PhoneRow]:
     """A row for each segment, pauses included."""
     times_s = edge_times_s(utterance, alignment)
     owners = alignment.word_of_phone.tolist()
-    phones, stresses = zip(*labels or map(Label, alignment.phones), strict=True)
+    phones, stresses = zip(*labels, strict=True)
     columns = zip(
         times_s[:-1],
         times_s[1:],

@@ -3,6 +3,8 @@ import pytest
 import scipy.signal
 import soundfile
 
+import pipeline
+from benchmarks.phonetics import agreement
 from pipeline.phonetics import measuring
 
 VOWELS_HZ = {"i": (300, 2300, 3000), "ɑ": (750, 1150, 2600), "u": (350, 900, 2400)}
@@ -37,35 +39,13 @@ def test_built_vowels_have_their_own_pitch_and_formants(take, monkeypatch, rate_
             assert found_hz == pytest.approx(formants_hz, rel=0.1)
 
 
-@pytest.mark.parametrize(("speaker", "ceiling_hz"), [("john", 5000), ("ljspeech", 5500)])
-def test_formants_and_pitch_agree_with_praats(take, demo, hmmvc, praat, speaker, ceiling_hz):
-    take.audio.unlink()
-    for file in sorted((demo / speaker / "train").iterdir())[:16]:
-        (take.folder / file.name).write_bytes(file.read_bytes())
-    hmmvc("align", take.folder, "-o", take.out)
-    rows, script, name = take.table("vowels.csv"), "", None
-    for row in rows:
-        if row["name"] != name:
-            name = row["name"]
-            script += f'sound = Read from file: "{take.folder / name}.flac"\n'
-            script += f"formant = To Formant (burg): 0, 5, {ceiling_hz}, 0.025, 50\n"
-            script += "selectObject: sound\npitch = To Pitch: 0, 60, 500\n"
-        middle_s = (float(row["start_s"]) + float(row["end_s"])) / 2
-        script += f'selectObject: pitch\nf0 = Get value at time: {middle_s}, "Hertz", "linear"\n'
-        script += "selectObject: formant\n"
-        for number in (1, 2):
-            script += f'f{number} = Get value at time: {number}, {middle_s}, "hertz", "linear"\n'
-        script += 'appendInfoLine: f0, " ", f1, " ", f2\n'
-    theirs = np.array(
-        [line.replace("--undefined--", "nan").split() for line in praat(script)], float
-    )
-    columns = "pitch_hz", "f1_50_hz", "f2_50_hz"
-    errors = np.abs(
-        np.array([[row[c] or "nan" for c in columns] for row in rows], float) / theirs - 1
-    )
-    assert len(rows) > 100 and {row["ceiling_hz"] for row in rows} == {str(ceiling_hz)}
-    assert (errors[:, 1:] < 0.1).all(axis=1).mean() >= 0.9
-    assert (errors[np.isfinite(theirs[:, 0]), 0] < 0.05).mean() >= 0.9
+@pytest.mark.usefixtures("praat")
+@pytest.mark.parametrize(("side", "ceiling_hz"), [(0, 5000), (1, 5500)], ids=["man", "woman"])
+def test_formants_and_pitch_agree_with_praats(small_pair, side, ceiling_hz):
+    found = agreement(pipeline.load_speaker(small_pair[side], pipeline.Reading()), ceiling_hz)
+    assert found.vowels > 200 and found.ceiling_hz == ceiling_hz
+    assert min(found.f1_and_f2, found.f3, found.vowel_pitch) >= 0.9
+    assert found.voicing >= 0.85
 
 
 def test_the_ceiling_can_be_set(take, aligned):
