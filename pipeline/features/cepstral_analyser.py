@@ -16,8 +16,9 @@ from pipeline.streaming import Context, Tape
 FLOOR_DB = -65  # under the speech; it makes digital silence an ordinary pause
 LEVEL_FRAMES = 300  # the time constant of the speech's level
 # Log-odds, by a frame's level against the speech's: hum is quiet, and creak is loud.
-VOICING_ODDS = ([-40, -22, -4], [-6, -1, 0])
+VOICING_ODDS = ([-40, -22, -4], [-6, -0.8, 0.6])
 SPEECH_ODDS = ([-60, -38, -20], [-10, 0, 8])
+GUIDE_OCTAVES = 0.5  # over the median, as a sound is as periodic at a fraction of its pitch
 
 
 class CepstralAnalyser(Analyser):
@@ -67,7 +68,7 @@ class LevelMeter:
             level_db=level_db,
             voicing=np.interp(level_db, *VOICING_ODDS).astype(np.float32),
             speech=np.interp(level_db, *SPEECH_ODDS).astype(np.float32),
-            pitch=median,
+            pitch=median + GUIDE_OCTAVES,
             register=median,
             clarity_db=np.full_like(level_db, np.nan),
         )
