@@ -80,9 +80,9 @@ def split_phones(text: str, alphabet: Alphabet) -> list[str]:
     """The labels in a transcription without spaces, such as ˈtʃeɪndʒ."""
     labels: list[str] = []
     for symbol in sampa.symbols_of(text) if alphabet == "x-sampa" else _PRAAT_SYMBOL.findall(text):
-        is_boundary = symbol in {".", "-"} or _stress_of(to_ipa(symbol, alphabet))
-        if alphabet == "x-sampa" and symbol == "'":  # after a consonant, it palatalises
-            is_boundary = False
+        palatalises = alphabet == "x-sampa" and symbol == "'"
+        is_stress = _stress_of(to_ipa(symbol, alphabet)) and not palatalises
+        is_boundary = is_stress or symbol in {".", "-"}
         if labels and not is_boundary and sound_count(labels[-1] + symbol, alphabet) <= 1:
             labels[-1] += symbol
         else:

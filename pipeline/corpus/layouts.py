@@ -18,7 +18,7 @@ from pipeline.corpus.records import Grid, Transcript
 from pipeline.corpus.subtitles import parse_subtitles
 from pipeline.corpus.tables import parse_list
 from pipeline.corpus.textfiles import composed, read_text, read_verbatim
-from pipeline.corpus.textgrids import parse_textgrid
+from pipeline.corpus.textgrids import read_textgrid
 from pipeline.errors import InputError
 
 _OWN_TEXT_SUFFIXES = {".txt", ".lab", ".textgrid", ".srt", ".vtt", *TIMIT_KINDS}
@@ -63,7 +63,7 @@ class Texts:
 
 
 def find_texts(
-    root: Path, files: list[Path], audio: list[Path], reading: Reading, ours: Collection[Path] = ()
+    root: Path, files: list[Path], audio: list[Path], reading: Reading, ours: Collection[Path]
 ) -> Texts:
     """Read the transcripts among a corpus's files, and those that its layout keeps outside it.
 
@@ -112,7 +112,7 @@ def typed_text(recording: Path, text: str, reading: Reading, ours: Collection[Pa
     texts = Texts(own={recording: Transcript(Path("--text"), _plain(composed(text), recording))})
     for file in recording.parent.iterdir():
         if file.stem == recording.stem and file.suffix.lower() == ".textgrid" and file not in ours:
-            texts.grids[recording] = parse_textgrid(read_verbatim(file, reading.encoding), file)
+            texts.grids[recording] = read_textgrid(file, reading.encoding)
     return texts
 
 
@@ -151,13 +151,14 @@ def files_outside(root: Path) -> list[Path]:
 
 
 def _read_own_text(file: Path, recordings: list[Path], reading: Reading, texts: Texts) -> None:
-    verbatim = read_verbatim(file, reading.encoding)
-    content = composed(verbatim)
     if file.suffix.lower() == ".textgrid":
-        grid = parse_textgrid(verbatim, file)
+        grid = read_textgrid(file, reading.encoding)
         for recording in recordings:
             texts.timed[recording].textgrid = grid
-    elif file.suffix.lower() in _SUBTITLE_SUFFIXES:
+        return
+    verbatim = read_verbatim(file, reading.encoding)
+    content = composed(verbatim)
+    if file.suffix.lower() in _SUBTITLE_SUFFIXES:
         cues = parse_subtitles(content, file)
         for recording in recordings:
             _choose_subtitles(recording, cues, texts, reading)

@@ -136,4 +136,4 @@ def _joined(words: Intervals) -> str:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"\[.*?\]|<.*?>|[\W_]", "", fold(text))
+    return re.sub(r"\[[^\[\]]*\]|<[^<>]*>|[\W_]", "", fold(text))

@@ -10,11 +10,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pipeline.corpus.records import Grid, Interval, Point, Tier
+from pipeline.corpus.textfiles import read_verbatim
 from pipeline.errors import InputError
 
 # Praat's rule: only free-standing numbers and quoted strings count, in the long and short form.
 _VALUE = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?[\d.]++(?:[eE][-+]?\d+)?)(?!\S)')
+_REMEDY = "in Praat, use 'Save as text file'"
 _OVERLAP_S = 1e-3  # other programs round their times
+
+
+def read_textgrid(path: Path, encoding: str) -> Grid:
+    try:
+        content = read_verbatim(path, encoding)
+    except InputError:
+        if read_verbatim(path, "latin-1", "replace").startswith("ooBinaryFile"):
+            raise InputError(f"{path}: is in Praat's binary form; {_REMEDY}") from None
+        raise
+    return parse_textgrid(content, path)
 
 
 def parse_textgrid(content: str, origin: Path) -> Grid:
@@ -33,8 +45,7 @@ def parse_textgrid(content: str, origin: Path) -> Grid:
     except InputError:
         raise
     except (StopIteration, ValueError) as error:
-        message = f"{origin}: is damaged or not a TextGrid; in Praat, use 'Save as text file'"
-        raise InputError(message) from error
+        raise InputError(f"{origin}: is damaged or not a TextGrid; {_REMEDY}") from error
     return Grid(origin, tuple(tiers), domain_s)
 
 

@@ -71,7 +71,7 @@ def find_roles(grid: Grid, text: str | None, reading: Reading) -> list[Roles]:
     Names decide. A tier of any other name counts only if it says what the transcript says.
     """
     said = {place: found for place, tier in enumerate(grid.tiers) if (found := spoken(tier))}
-    names = {place: grid.tiers[place].name.strip()[-200:] for place in said}
+    names = {place: grid.tiers[place].name.strip(' "')[-200:] for place in said}
     claims = _by_name(grid, names, reading)
     written = [said[place] for (_, kind), place in claims.items() if kind != "phones"]
     transcript = _vocabulary(written) or _words_of(text or "")

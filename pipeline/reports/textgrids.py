@@ -113,8 +113,10 @@ def _intervals(
 
 def _snapped(time_s: float, their_times_s: list[float]) -> float:
     """Praat takes boundaries for the same only if they are equal to the last digit."""
-    after = bisect_left(their_times_s, time_s)
-    nearest_s = min(their_times_s[max(after - 1, 0) : after + 1], key=lambda t: abs(t - time_s))
+    place = bisect_left(their_times_s, time_s)
+    near_s = their_times_s[max(place - 1, 0) : place + 1]
+    before_s, after_s = near_s[0], near_s[-1]
+    nearest_s = before_s if time_s - before_s < after_s - time_s else after_s
     return nearest_s if abs(nearest_s - time_s) < _SAME_TIME_S else time_s
 
 

@@ -25,7 +25,8 @@ def count_phones(words: Iterable[tuple[Word, ...] | None]) -> Counter[str]:
 
 def unlisted_words(sentences: Sentences) -> dict[str, Word]:
     """Those that the user's lexicon lacks, by their lower-case spelling, the commonest first."""
-    unlisted = [word for sentence in sentences for word in sentence or () if word.unlisted]
+    words = (word for sentence in sentences for word in sentence or ())
+    unlisted = [part for word in words for part in word.parts or [word] if part.unlisted]
     counts = Counter(lower(word.text) for word in unlisted)
     first = {lower(word.text): word for word in reversed(unlisted)}
     return {spelling: first[spelling] for spelling, _ in counts.most_common()}

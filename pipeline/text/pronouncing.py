@@ -161,6 +161,7 @@ def _joined(label: str, words: list[Word]) -> Word:
         break_after=words[-1].break_after,
         labels=combined([word.labels for word in words]),
         unlisted=any(word.unlisted for word in words),
+        parts=tuple(words),
     )
 
 

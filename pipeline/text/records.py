@@ -15,6 +15,7 @@ class Word:
     break_after: bool = False  # punctuation follows
     labels: tuple[tuple[Label, ...], ...] = ()  # how each pronunciation is written for the user
     unlisted: bool = False  # the user gave a lexicon, which lacks it
+    parts: tuple["Word", ...] = ()  # of a timed interval, which may hold several: "New York"
 
     def written(self, variant: int = 0) -> tuple[str, ...]:
         if not self.labels:

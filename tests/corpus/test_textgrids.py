@@ -86,6 +86,13 @@ def test_labels_of_a_longer_recording_are_refused(folder):
         folder.read()
 
 
+def test_a_binary_textgrid_is_named_as_one(folder):
+    folder.audio("a.wav")
+    folder.file("a.TextGrid", b"ooBinaryFile\x08TextGrid\0\0\0\0\xf3")
+    with pytest.raises(InputError, match=r"binary form.*Save as text file"):
+        folder.read()
+
+
 def test_real_textgrids_read_as_praatio_reads_them(folder, shared):
     folder.audio("a.wav", seconds=2)
     for name in ("mary", "mary_longfile", "bobby_phones_elan"):
