@@ -10,12 +10,13 @@ from typing import NoReturn
 import click
 
 from pipeline import __version__, parallel
-from pipeline.cli import corpora, evaluate, voices
+from pipeline.cli import corpora, evaluate, studio, voices
 from pipeline.commands.progress import ProgressBars
 from pipeline.errors import InputError
 from pipeline.outputs import DISK_FULL, remove_unfinished
 
 COMMANDS = (
+    studio.studio,
     voices.train,
     voices.convert,
     voices.live,

@@ -1,0 +1,1 @@
+"""What the page may ask of the server: one module for each screen or kind of traffic."""

@@ -1,0 +1,1 @@
+"""What the workers run: thin calls of the workflows, which return plain values."""
