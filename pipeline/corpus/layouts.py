@@ -63,7 +63,7 @@ class Texts:
 
 
 def find_texts(
-    root: Path, files: list[Path], audio: list[Path], reading: Reading, ours: Collection[Path]
+    root: Path, files: list[Path], audio: list[Path], reading: Reading, ours: Collection[Path] = ()
 ) -> Texts:
     """Read the transcripts among a corpus's files, and those that its layout keeps outside it.
 
