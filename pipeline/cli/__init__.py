@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from pipeline import __version__, parallel
-from pipeline.cli import corpora, evaluate, studio, voices
+from pipeline.cli import corpora, evaluate, export, studio, voices
 from pipeline.commands.progress import ProgressBars
 from pipeline.errors import InputError
 from pipeline.outputs import DISK_FULL, remove_unfinished
@@ -24,6 +24,7 @@ COMMANDS = (
     corpora.align,
     corpora.check,
     evaluate.evaluate,
+    export.export,
 )
 
 
@@ -39,7 +40,7 @@ def hmmvc() -> None:
     """
 
 
-def main() -> None:
+def main(command: click.Command = hmmvc) -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")  # spares starting threads that we would only park
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
@@ -49,7 +50,7 @@ def main() -> None:
         signal.signal(interrupt, lambda number, _: _stop("\nInterrupted.", 128 + number))
     try:
         with parallel.reporting(ProgressBars() if sys.stderr.isatty() else None):
-            hmmvc()
+            command()
     except InputError as error:
         _stop(f"Error: {error}", 1)
     except OSError as error:
