@@ -89,6 +89,22 @@ def test_a_name_that_cannot_be_had_is_refused(studio, name):
     assert set(studio.folder.iterdir()) == before
 
 
+def test_the_check_names_noise_and_each_faulty_recording(studio, project, speech):
+    random = np.random.default_rng(0)
+    for file in speech[::2]:
+        samples, rate_hz = soundfile.read(file)
+        gain = 8 if file == speech[0] else 1
+        noisy = np.clip(gain * (samples + random.normal(0, 0.007, len(samples))), -1, 1)
+        soundfile.write(project / file.name, noisy, rate_hz)
+    (project / "broken.wav").write_bytes(b"RIFF")
+    checkup = studio.call("check", project=project.name)
+    problems = {row["path"].split("/")[1]: row["problems"] for row in checkup["recordings"]}
+    assert "clipped" in problems[speech[0].name]
+    assert "clipped" not in problems[speech[2].name]
+    assert "damaged" in problems["broken.wav"][0]
+    assert "quieter place" in checkup["findings"]["faults"][0]["detail"]
+
+
 def test_training_needs_consent(studio, project):
     assert "agreed" in studio.ask("train", project=project.name, source=None)[1]["failure"]
 

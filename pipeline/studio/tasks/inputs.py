@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline.audio.files import open_recording
 from pipeline.audio.records import Recording
 from pipeline.corpus.kaldi import listed_audio
-from pipeline.corpus.layouts import _files_outside as files_outside
+from pipeline.corpus.layouts import files_outside
 from pipeline.studio.project import Project
 
 

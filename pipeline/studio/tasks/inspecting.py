@@ -11,7 +11,7 @@ import msgspec
 from pipeline.audio.records import Recording
 from pipeline.corpus.discovery import find_audio
 from pipeline.corpus.locales import language_code
-from pipeline.corpus.records import Corpus, Utterance
+from pipeline.corpus.records import NO_TIERS, Corpus, Utterance
 from pipeline.corpus.textfiles import read_text
 from pipeline.errors import InputError
 from pipeline.phones.records import Speaker
@@ -116,4 +116,5 @@ def _bare_views(recording: Recording) -> list[View]:
 def _is_timed(utterance: Utterance) -> bool:
     """Whether its text comes from a TextGrid or subtitles, which a .txt would not override."""
     is_span = utterance.sample_count < utterance.file_sample_count
-    return is_span or bool(utterance.given_phones or utterance.given_words)
+    is_marked = utterance.given_phones or utterance.given_words or utterance.roles != NO_TIERS
+    return is_span or bool(is_marked)

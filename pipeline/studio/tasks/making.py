@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from pipeline import checking, espeak
 from pipeline.audio.files import is_recording, read_samples
 from pipeline.config import Reading, Settings
@@ -79,10 +77,11 @@ def rehearse() -> None:
 
 
 def _findings(checkup: checking.Checkup) -> dict[str, Any]:
+    faults = advice.sound_faults(checkup.survey)
     return {
         "seconds": sum(each.duration_s for each in checkup.corpus.utterances),
         "lack": checkup.survey.lack,
-        "faults": msgspec.to_builtins(advice.sound_faults(checkup.survey)),
+        "faults": [{"action": each.action, "detail": each.detail} for each in faults],
         "missing_phones": checkup.coverage.missing,
         "is_transcribed": len(checkup.untranscribed) < len(checkup.corpus.utterances),
     }
