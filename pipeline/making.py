@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
-
-from pipeline.config import Reading, Settings
-from pipeline.corpus.provenance import corpus_digest, corpus_inputs
+from pipeline.config import Settings
 from pipeline.corpus.reading import read_corpus
 from pipeline.errors import InputError
-from pipeline.outputs import OutputFolder, digest
+from pipeline.outputs import OutputFolder
 from pipeline.reports.folder import write_report
 from pipeline.reports.training import TrainingReport
 from pipeline.text.records import Sentences
 from pipeline.training import run_training
+from pipeline.training.provenance import training_inputs, training_recipe
 
 
 def make_voice(
@@ -29,14 +27,7 @@ def make_voice(
         raise InputError(f"{voice_path} is a folder. Name a file: -o {voice_path / 'my.voice'}")
     source = read_corpus(src, settings.source) if src else None
     target = read_corpus(trg, settings.target)
-    recipe = digest(
-        source and corpus_digest(source, settings.source),
-        corpus_digest(target, settings.target),
-        msgspec.structs.replace(settings, source=Reading(), target=Reading()),
-    )
-    inputs = corpus_inputs(trg, settings.target) + (
-        corpus_inputs(src, settings.source) if src else []
-    )
+    recipe, inputs = training_recipe(source, target, settings), training_inputs(src, trg, settings)
     output, voice_name = OutputFolder(report_folder(voice_path), overwrite), f"../{voice_path.name}"
     earlier = [name for name in output.names() if not name.startswith("../")]
     output.check(dict.fromkeys([voice_name, "index.html", *earlier], recipe), inputs)
