@@ -1,12 +1,13 @@
 """What the spectrogram viewer, templates/viewer.js, shows of an utterance."""
 
+import base64
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipeline.audio.files import read_samples
+from pipeline.audio.files import cut, read_samples
 from pipeline.audio.records import Recording
 from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, edges_to_seconds
@@ -21,6 +22,7 @@ from pipeline.text.records import PAUSE
 View = dict[str, Any]
 
 BITS = 12  # a third smaller than 16, and their noise lies under what the picture shows
+_LAST_BLOCK = 0x80
 _SCORES = ("fit", "posterior", "posterior_low", "posterior_high", "duration_z")
 
 
@@ -70,9 +72,30 @@ def silent_views(speaker: Speaker, index: int, units: Alignment | None = None) -
 def with_sound(view: View, recording: Recording) -> View:
     """As hmmvc hears it, so that a browser needs to know nothing of the file's format."""
     start_s = view["start_s"] - recording.first_sample / recording.rate_hz
-    samples = read_samples(recording, start_s, start_s + view["duration_s"])
-    heard = resample(samples, recording.rate_hz, ANALYSIS_RATE_HZ)
+    shown = cut(recording, start_s, start_s + view["duration_s"])
+    if ready := _ready_flac(shown):
+        return view | {"flac": base64.b64encode(ready).decode()}
+    heard = resample(read_samples(shown), recording.rate_hz, ANALYSIS_RATE_HZ)
     return view | {"flac": flac_text(heard, ANALYSIS_RATE_HZ, bits=BITS)}
+
+
+def _ready_flac(shown: Recording) -> bytes | None:
+    """A whole file that is already what the viewer takes, less its tags, which may be private.
+
+    Speech corpora often come so, and coding them anew would double the time that a report takes.
+    """
+    form = shown.is_pcm, shown.subtype, shown.rate_hz, shown.channel_gains
+    is_whole = shown.file_sample_count - shown.sample_count <= 1  # a view's times are rounded
+    if form != (True, "PCM_16", ANALYSIS_RATE_HZ, (1.0,)) or not is_whole:
+        return None
+    content = shown.path.read_bytes()
+    if not content.startswith(b"fLaC"):
+        return None
+    # Each block of metadata starts with a byte that marks the last, and three of its length.
+    ends = [4]
+    while len(ends) < 2 or not content[ends[-2]] & _LAST_BLOCK:
+        ends.append(ends[-1] + 4 + int.from_bytes(content[ends[-1] + 1 : ends[-1] + 4]))
+    return b"fLaC" + bytes([_LAST_BLOCK]) + content[5 : ends[1]] + content[ends[-1] :]
 
 
 def _words(alignment: Alignment, times_s: np.ndarray) -> _Tier:

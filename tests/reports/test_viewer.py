@@ -1,5 +1,7 @@
 """The spectrogram viewer, in Chromium, and the parts that it is given."""
 
+import base64
+import io
 from dataclasses import replace
 from itertools import combinations
 
@@ -124,3 +126,17 @@ def test_parts_tile_a_long_utterance_and_cut_no_word_or_fault_that_fits(build, f
         assert sum(bool(view["faults"]) for view in views) == any(is_wrong)
         words = [word for view in views for word in view["tiers"][1]["labels"] if word]
         assert words == ["see", "me"] * 200
+
+
+@pytest.mark.parametrize(("suffix", "tolerance"), [("flac", 0), ("wav", 1e-3)])
+def test_the_sound_is_the_recordings_without_its_tags(build, suffix, tolerance):
+    path = build.recording(f"a.{suffix}").path
+    samples = np.random.default_rng(0).uniform(-0.8, 0.8, 16_001)
+    with soundfile.SoundFile(path, "w", 16_000, 1) as file:
+        file.artist = "a private name"
+        file.write(samples)
+    speaker = build.speaker([build.untranscribed(open_utterance(path, "a"))])
+    flac = base64.b64decode(utterance_view(speaker, 0)["flac"])
+    assert b"private" in path.read_bytes() and b"private" not in flac
+    heard = soundfile.read(io.BytesIO(flac))[0]
+    assert heard[:16_000] == pytest.approx(soundfile.read(path)[0][:16_000], abs=tolerance)

@@ -10,6 +10,7 @@
   const BINS = FFT_SIZE / 2;
   const RANGE_DB = 55;
   const EMPHASIS = 0.95;
+  const PEAK = 0.8;
   const READABLE_PX_PER_S = 240;
   const MOST_PX_PER_S = 4000;
   const ZOOM_STEP = 1.6;
@@ -48,6 +49,12 @@
     }
     for (let k = 0; k < BINS; k++) real[k] = real[k] ** 2 + imaginary[k] ** 2;
     return real.subarray(0, BINS);
+  }
+
+  /** So that quiet recordings can be heard. */
+  function bringToLevel(samples) {
+    const peak = samples.reduce((most, sample) => Math.max(most, Math.abs(sample)), 1e-4);
+    for (let n = 0; n < samples.length; n++) samples[n] *= PEAK / peak;
   }
 
   function greatestPower(samples) {
@@ -179,6 +186,7 @@
       const sound = await new OfflineAudioContext(1, 1, RATE_HZ).decodeAudioData(bytes.buffer);
       if (this.#wanted !== view) return;
       this.stop();
+      bringToLevel(sound.getChannelData(0));
       [this.#view, this.#sound] = [view, sound];
       this.#greatest = greatestPower(sound.getChannelData(0));
       this.#build(view);
