@@ -1,0 +1,63 @@
+"""The study itself: train a voice for each condition, and measure all on the same sentences."""
+
+from pathlib import Path
+
+from pipeline import __version__
+from pipeline.config import Settings
+from pipeline.corpus.reading import read_corpus
+from pipeline.evaluation import evaluate
+from pipeline.experiment import design, results
+from pipeline.outputs import OutputFolder
+from pipeline.reports.evaluation import evaluation_files
+from pipeline.reports.folder import write_report
+from pipeline.reports.formats import counted, json_bytes
+from pipeline.reports.metrics import tabulate
+from pipeline.reports.provenance import provenance
+from pipeline.training import run_training
+from pipeline.training.provenance import training_inputs, training_recipe
+
+RESULTS = "results.csv", "results.png", "study.json", "metrics.json", "index.html"
+
+
+def run(src: Path, trg: Path, folder: Path, base: Settings, overwrite: bool) -> None:
+    conditions = design.conditions(base)
+    corpora = read_corpus(src, base.source), read_corpus(trg, base.target)
+    recipe, inputs = training_recipe(*corpora, base), training_inputs(src, trg, base)
+    source, target = design.hold_out(*corpora, base.same_names_same_text)
+    output, names = OutputFolder(folder, overwrite), list(conditions)
+    planned = [*RESULTS, *(f"{name}.voice" for name in names)]
+    output.check(dict.fromkeys(planned, recipe), inputs)
+
+    voices, curves = {}, {}
+    for name, settings in conditions.items():
+        print(f"Training {name}")
+        training = run_training(source.train, target.train, settings)
+        voices[name] = training.voice
+        curves[str(settings.phones.training)] = {
+            who: frames.speaker.log_likelihood_by_round for who, frames in training.frames.items()
+        }
+    print(f"Measuring them on {counted(len(source.test.utterances), 'held-out sentence')}\n")
+    evaluation = evaluate(voices, source.test, target.test, base)
+    metrics = tabulate(evaluation)
+
+    record = {
+        "conditions": {name: provenance(voice.origin.settings) for name, voice in voices.items()},
+        "held_out": {
+            "source": [each.name for each in source.test.utterances],
+            "target": [each.name for each in target.test.utterances],
+        },
+        "log_likelihood_by_round": curves,
+    }
+    footer = f"hmmvc {__version__}, seed {base.seed}; study.json has the settings"
+    files = evaluation_files(evaluation) | {
+        "results.csv": results.table_csv(metrics, names),
+        "results.png": results.plot_png(metrics, names, curves, footer),
+        "study.json": json_bytes(record),
+        **{f"{name}.voice": voice.to_bytes() for name, voice in voices.items()},
+    }
+    write_report(output, files, recipe, inputs)
+
+    print(results.table_text(metrics, names))
+    print(f"\nTable:  {folder / 'results.csv'}")
+    print(f"Plot:   {folder / 'results.png'}")
+    print(f"Listen: {folder / 'index.html'}")
