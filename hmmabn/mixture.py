@@ -11,7 +11,7 @@ from hmmabn.checks import as_distributions, as_finite, as_frames, as_indices, ch
 from hmmabn.emissions import draw
 
 _FLOOR_SHARE = 1e-9  # of the variance of all the frames
-_BLOCK_ENTRIES = 2**17  # powers and scores held at once; they should stay in the cache
+_BLOCK_BYTES = 2**19  # of powers and scores held at once; they should stay in the cache
 _NEGLIGIBLE = -60.0  # nats below the best component
 _SPLIT_DEVIATIONS = 0.2
 
@@ -81,7 +81,7 @@ class Mixtures:
             coefficients = coefficients[..., as_indices("densities", densities, ("n",), len(self))]
         components, width, count = coefficients.shape
         table = np.empty((len(frames), count), frames.dtype)
-        size = max(64, _BLOCK_ENTRIES // (components * count + width))
+        size = max(64, _BLOCK_BYTES // frames.itemsize // (components * count + width))
         for start in range(0, len(frames), size):
             block = slice(start, start + size)
             powers = _powers(frames[block], self._centre)
@@ -114,7 +114,7 @@ class Mixtures:
         check_shape("occupancy", occupancy, (len(frames), len(self)))
         components, count, width = self._coefficients.shape
         totals = np.zeros((components * count, width))
-        size = max(64, _BLOCK_ENTRIES // sum(totals.shape))
+        size = max(64, _BLOCK_BYTES // frames.itemsize // sum(totals.shape))
         for start in range(0, len(frames), size):
             block, shares = frames[start : start + size], occupancy[start : start + size]
             if components > 1:
