@@ -117,7 +117,7 @@ def test_our_own_alignments_read_back(folder, small_pair):
     given_back = align_speaker(corpus, words, features)
     for first, second in zip(ours.alignments, given_back.alignments, strict=True):
         assert (first.phones, first.words) == (second.phones, second.words)
-        np.testing.assert_array_equal(first.edges, second.edges)
+        np.testing.assert_allclose(first.times_s, second.times_s, atol=1e-6)
 
 
 def written(labels, form):
