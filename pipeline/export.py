@@ -45,6 +45,7 @@ def export_record(training: Training, files: dict[str, Arrays]) -> dict[str, obj
         "layout": LAYOUT_VERSION,
         **provenance(training.voice.origin.settings),
         "route": training.matching and training.matching.route,
+        "dropped": {who: each.speaker.corpus.dropped for who, each in training.frames.items()},
         "frames_per_s": FRAMES_PER_S,
         "shapes": {
             file: {name: array.shape for name, array in arrays.items()}

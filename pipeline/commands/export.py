@@ -7,9 +7,10 @@ import numpy as np
 from pipeline.commands.common import show_guesses
 from pipeline.config import Settings
 from pipeline.corpus.reading import read_corpus
+from pipeline.corpus.records import Corpus
 from pipeline.export import ARRAY_FILES, RECORD_NAME, export_record, exported_arrays
 from pipeline.outputs import OutputFolder
-from pipeline.reports.formats import counted, json_bytes
+from pipeline.reports.formats import counted, json_bytes, some_of
 from pipeline.training import run_training
 from pipeline.training.provenance import training_inputs, training_recipe
 
@@ -30,7 +31,15 @@ def run(src: Path, trg: Path, folder: Path, settings: Settings, overwrite: bool)
             np.savez(file, allow_pickle=False, **arrays)
     output.write({RECORD_NAME: json_bytes(record)}, recipe, inputs)
 
+    show_dropped(*(training.frames[who].speaker.corpus for who in ("source", "target")))
     print(record["route"])
     print(f"Exported {counted(len(files['joint.npz']['source']), 'joint vector')}.")
     print(f"Arrays: {', '.join(ARRAY_FILES)}, in {folder}")
     print(f"Record: {folder / RECORD_NAME}")
+
+
+def show_dropped(*corpora: Corpus) -> None:
+    """For commands that write no training report."""
+    for corpus in corpora:
+        if dropped := [f"{each.name} ({each.reason})" for each in corpus.dropped]:
+            print(f"Left out of {corpus.root}: {some_of(dropped, 3)}.")

@@ -22,8 +22,8 @@ class Split(NamedTuple):
     test: Corpus
 
 
-def conditions(base: Settings) -> dict[str, Settings]:
-    """By name. The others are compared with the first."""
+def conditions(base: Settings, transcribed: bool = True) -> dict[str, Settings]:
+    """By name. The others are compared with the first. Only transcripts train phone HMMs."""
     usual = Settings()
     if base.encoder or base.method != usual.method or base.phones.training != usual.phones.training:
         raise InputError("The study chooses method, encoder and phones.training. Leave them out.")
@@ -31,7 +31,7 @@ def conditions(base: Settings) -> dict[str, Settings]:
         f"{preset}-{training}": assigned(
             base, [f"method={load_settings(preset).method}", f"phones.training={training}"]
         )
-        for preset, training in product(PRESETS, TRAININGS)
+        for preset, training in product(PRESETS, TRAININGS if transcribed else TRAININGS[:1])
     }
 
 

@@ -56,6 +56,10 @@ def plot_png(metrics: Metrics, names: list[str], curves: Curves, footer: str) ->
 
 
 def _plot_curves(axes: Axes, curves: Curves) -> None:
+    if not any(values for by_speaker in curves.values() for values in by_speaker.values()):
+        axes.text(0.5, 0.5, "No phone HMMs were trained", horizontalalignment="center")
+        axes.set_axis_off()
+        return
     for line, (training, by_speaker) in zip(cycle(("o-", "x--")), curves.items(), strict=False):
         for colour, (who, values) in enumerate(sorted(by_speaker.items())):
             rounds = range(1, len(values) + 1)

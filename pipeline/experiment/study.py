@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipeline import __version__
+from pipeline.commands.export import show_dropped
 from pipeline.config import Settings
 from pipeline.corpus.reading import read_corpus
 from pipeline.evaluation import evaluate
@@ -15,19 +16,24 @@ from pipeline.reports.metrics import tabulate
 from pipeline.reports.provenance import provenance
 from pipeline.training import run_training
 from pipeline.training.provenance import training_inputs, training_recipe
+from pipeline.training.workflow import has_text
 
 RESULTS = "results.csv", "results.png", "study.json", "metrics.json", "index.html"
 
 
 def run(src: Path, trg: Path, folder: Path, base: Settings, overwrite: bool) -> None:
-    conditions = design.conditions(base)
     corpora = read_corpus(src, base.source), read_corpus(trg, base.target)
     recipe, inputs = training_recipe(*corpora, base), training_inputs(src, trg, base)
     source, target = design.hold_out(*corpora, base.same_names_same_text)
+    transcribed = has_text(source.train, target.train)
+    conditions = design.conditions(base, transcribed)
     output, names = OutputFolder(folder, overwrite), list(conditions)
     planned = [*RESULTS, *(f"{name}.voice" for name in names)]
     output.check(dict.fromkeys(planned, recipe), inputs)
 
+    show_dropped(*corpora)
+    if not transcribed:
+        print("There are no transcripts, so no phone HMMs are trained: only the presets differ.")
     voices, curves = {}, {}
     for name, settings in conditions.items():
         print(f"Training {name}")

@@ -78,11 +78,7 @@ def run_training(
 ) -> Training:
     """`on_words` is shown how all the transcripts will be read, before the work starts."""
     settings = validated(settings)
-    if settings.method == "joint" and not source:
-        raise InputError(
-            "The method joint clusters both speakers' frames together, so it needs a source. "
-            "Give the source's recordings too, or use the default method."
-        )
+    _check_fit(source, target, settings)
     source, target = source and thinned(source), thinned(target)
     our_words = pronounce(source, settings.source) if source else ()
     their_words = pronounce(target, settings.target)
@@ -107,6 +103,25 @@ def run_training(
     )
     frames = {"target": theirs} | ({"source": ours} if ours else {})
     return Training(Voice(model, origin), frames, function)
+
+
+def has_text(*corpora: Corpus | None) -> bool:
+    """Whether phone HMMs have anything to learn from."""
+    return any(u.text or u.given_phones for each in corpora if each for u in each.utterances)
+
+
+def _check_fit(source: Corpus | None, target: Corpus, settings: Settings) -> None:
+    """Refuse settings that these corpora cannot serve."""
+    if settings.method == "joint" and not source:
+        raise InputError(
+            "The method joint clusters both speakers' frames together, so it needs a source. "
+            "Give the source's recordings too, or use the default method."
+        )
+    if settings.phones != PhoneSettings() and not has_text(source, target):
+        raise InputError(
+            "The settings under phones would do nothing, as no recording has a transcript. "
+            "Add transcripts, or leave them out."
+        )
 
 
 def _guide_hz(corpus: Corpus, settings: Settings) -> float | None:

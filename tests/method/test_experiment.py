@@ -27,6 +27,11 @@ def test_each_preset_is_tried_with_each_training_on_the_users_settings():
     }
 
 
+def test_without_transcripts_only_the_presets_differ():
+    found = design.conditions(Settings(), transcribed=False).values()
+    assert [each.phones for each in found] == [Settings().phones] * 3
+
+
 @pytest.mark.parametrize("setting", ["method=gmm", "phones.training=baum-welch", "encoder=other"])
 def test_a_setting_that_the_study_would_override_is_refused(setting):
     with pytest.raises(InputError, match="The study chooses"):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +24,10 @@ def loaded(folder):
 
 @pytest.fixture(scope="module")
 def folder(small_pair, invoke, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("export")
-    invoke(export, *small_pair, "-o", folder)
+    folder, source = tmp_path_factory.mktemp("export"), tmp_path_factory.mktemp("source")
+    shutil.copytree(small_pair[0], source, dirs_exist_ok=True)
+    (source / "broken.wav").write_text("no sound")
+    assert "broken" in invoke(export, source, small_pair[1], "-o", folder)
     return folder
 
 
@@ -66,6 +69,7 @@ def test_the_record_and_the_manual_name_every_array(folder, files):
     record = json.loads((folder / "export.json").read_text())
     assert (record["version"], record["seed"]) == (__version__, 0)
     assert record["settings"]["method"] == "retrieval"
+    assert [each["name"] for each in record["dropped"]["source"]] == ["broken"]
     for stem, arrays in files.items():
         assert record["shapes"][f"{stem}.npz"] == {k: list(v.shape) for k, v in arrays.items()}
         assert [name for name in arrays if f"`{name}`" not in MANUAL] == []

@@ -128,6 +128,8 @@ def test_it_needs_no_transcripts(corpora, held_out):
         for corpus in corpora
     ]
     assert remaining(run_training(*bare, JOINT).voice, held_out) < 0.9
+    with pytest.raises(InputError, match="phones would do nothing"):
+        run_training(*bare, assigned(JOINT, ["phones.states=2"]))
 
 
 @pytest.mark.parametrize("size", [160, 1_777])
