@@ -25,6 +25,7 @@ from pipeline.survey import Survey
 from pipeline.text.pronouncing import pronounce
 from pipeline.text.records import Sentences
 from pipeline.training.fitting import fit_model
+from pipeline.training.gmm import MOST_COMPONENTS
 from pipeline.training.key import fit_reduction
 from pipeline.training.records import Function, Matching
 from pipeline.training.speaker_frames import SpeakerFrames
@@ -111,11 +112,16 @@ def has_text(*corpora: Corpus | None) -> bool:
 
 
 def _check_fit(source: Corpus | None, target: Corpus, settings: Settings) -> None:
-    """Refuse settings that these corpora cannot serve."""
+    """Refuse, before any work, the settings that training could not follow."""
     if settings.method == "joint" and not source:
         raise InputError(
             "The method joint clusters both speakers' frames together, so it needs a source. "
             "Give the source's recordings too, or use the default method."
+        )
+    if settings.method != "retrieval" and (settings.clusters or 0) > MOST_COMPONENTS:
+        raise InputError(
+            f"The setting clusters is {settings.clusters}, but the method {settings.method} takes "
+            f"at most {MOST_COMPONENTS}. Lower it, or leave it out."
         )
     if settings.phones != PhoneSettings() and not has_text(source, target):
         raise InputError(

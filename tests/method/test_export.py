@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline import InputError, Voice, __version__, load_settings
+from pipeline import InputError, Settings, Voice, __version__
 from pipeline.cli.export import export
 from pipeline.export import exported_arrays
 from pipeline.training import fitting, joint, run_training
 from pipeline.training.clustering import group_means
 
-MANUAL = (Path(__file__).parents[2] / "docs/method.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/method.md").read_text(encoding="utf-8")
 
 
 def loaded(folder):
@@ -99,10 +100,20 @@ def test_a_mixture_is_exported_with_the_vectors_that_it_was_fitted_to(
     np.testing.assert_allclose(example["predicted"], mixture(keys[:1_000]), atol=5e-3)
 
 
+def test_a_neural_voices_features_are_exported_with_the_encoders(corpora, files):
+    pytest.importorskip("transformers", reason="needs the extra 'neural'")
+    training = run_training(
+        *corpora, Settings(encoder=str(ROOT / "tests/released/0.1.0/tiny-wav2vec2"))
+    )
+    neural = exported_arrays(training)
+    assert neural["joint.npz"]["source"].shape[1] > files["joint"]["source"].shape[1]
+    np.testing.assert_array_equal(neural["clusters.npz"]["keys"], training.voice.model.mapping.keys)
+
+
 def test_without_transcripts_the_units_are_exported(corpora):
     source, target = corpora
     bare = replace(source, utterances=tuple(replace(u, text=None) for u in source.utterances))
-    files = exported_arrays(run_training(bare, target, load_settings("default")))
+    files = exported_arrays(run_training(bare, target))
     ours, theirs, vectors = (files[f"{name}.npz"] for name in ("source", "target", "joint"))
     assert ours["segment_times_s"].shape == (0, 2)
     assert (ours["phones"] == -1).all()

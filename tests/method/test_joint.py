@@ -97,10 +97,13 @@ def test_the_joint_vectors_are_both_speakers_own_cepstra_in_one_state(training):
     assert np.mean(phones(source, joint.source_frames) == phones(target, joint.target_frames)) > 0.9
 
 
-def test_without_a_source_it_says_so_before_any_work(corpora):
+def test_no_source_and_too_many_clusters_are_named_before_any_work(corpora):
     steps = []
-    with reporting(lambda *step: steps.append(step)), pytest.raises(InputError, match="a source"):
-        run_training(None, corpora[1], JOINT)
+    with reporting(lambda *step: steps.append(step)):
+        with pytest.raises(InputError, match="needs a source"):
+            run_training(None, corpora[1], JOINT)
+        with pytest.raises(InputError, match="clusters is 513"):
+            run_training(*corpora, assigned(JOINT, ["clusters=513"]))
     assert not steps
 
 
