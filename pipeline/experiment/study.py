@@ -1,6 +1,7 @@
 """The study itself: train a voice for each condition, and measure all on the same sentences."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline import __version__
 from pipeline.commands.export import show_dropped
@@ -17,8 +18,17 @@ from pipeline.reports.provenance import provenance
 from pipeline.training import run_training
 from pipeline.training.provenance import training_inputs, training_recipe
 from pipeline.training.workflow import has_text
+from pipeline.voice import Voice
 
 RESULTS = "results.csv", "results.png", "study.json", "metrics.json", "index.html"
+
+
+class Run(NamedTuple):
+    """What is kept of one training."""
+
+    voice: Voice
+    route: str | None  # that matching took
+    rounds: dict[str, tuple[float, ...]]  # each speaker's log-likelihoods
 
 
 def run(src: Path, trg: Path, folder: Path, base: Settings, overwrite: bool) -> None:
@@ -34,31 +44,18 @@ def run(src: Path, trg: Path, folder: Path, base: Settings, overwrite: bool) -> 
     show_dropped(*corpora)
     if not transcribed:
         print("There are no transcripts, so no phone HMMs are trained: only the presets differ.")
-    voices, curves = {}, {}
-    for name, settings in conditions.items():
-        print(f"Training {name}")
-        training = run_training(source.train, target.train, settings)
-        voices[name] = training.voice
-        curves[str(settings.phones.training)] = {
-            who: frames.speaker.log_likelihood_by_round for who, frames in training.frames.items()
-        }
+    runs = {name: _train(name, source, target, each) for name, each in conditions.items()}
+    voices = {name: each.voice for name, each in runs.items()}
+    curves = {str(conditions[name].phones.training): each.rounds for name, each in runs.items()}
     print(f"Measuring them on {counted(len(source.test.utterances), 'held-out sentence')}\n")
     evaluation = evaluate(voices, source.test, target.test, base)
     metrics = tabulate(evaluation)
 
-    record = {
-        "conditions": {name: provenance(voice.origin.settings) for name, voice in voices.items()},
-        "held_out": {
-            "source": [each.name for each in source.test.utterances],
-            "target": [each.name for each in target.test.utterances],
-        },
-        "log_likelihood_by_round": curves,
-    }
     footer = f"hmmvc {__version__}, seed {base.seed}; study.json has the settings"
     files = evaluation_files(evaluation) | {
         "results.csv": results.table_csv(metrics, names),
         "results.png": results.plot_png(metrics, names, curves, footer),
-        "study.json": json_bytes(record),
+        "study.json": json_bytes(_record(runs, source, target)),
         **{f"{name}.voice": voice.to_bytes() for name, voice in voices.items()},
     }
     write_report(output, files, recipe, inputs)
@@ -67,3 +64,23 @@ def run(src: Path, trg: Path, folder: Path, base: Settings, overwrite: bool) -> 
     print(f"\nTable:  {folder / 'results.csv'}")
     print(f"Plot:   {folder / 'results.png'}")
     print(f"Listen: {folder / 'index.html'}")
+
+
+def _train(name: str, source: design.Split, target: design.Split, settings: Settings) -> Run:
+    print(f"Training {name}")
+    training = run_training(source.train, target.train, settings)
+    rounds = {who: each.speaker.log_likelihood_by_round for who, each in training.frames.items()}
+    return Run(training.voice, training.matching.route if training.matching else None, rounds)
+
+
+def _record(runs: dict[str, Run], source: design.Split, target: design.Split) -> dict[str, object]:
+    conditions = {
+        name: provenance(each.voice.origin.settings)
+        | {"route": each.route, "log_likelihood_by_round": each.rounds}
+        for name, each in runs.items()
+    }
+    held_out = {
+        "source": [each.name for each in source.test.utterances],
+        "target": [each.name for each in target.test.utterances],
+    }
+    return {"conditions": conditions, "held_out": held_out}

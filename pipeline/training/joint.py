@@ -12,6 +12,7 @@ from pipeline.training.pairing import joint_vectors
 from pipeline.training.records import Function, Matching
 from pipeline.training.speaker_frames import SpeakerFrames
 
+# Frames are matched by these neighbours, on so many principal axes.
 MATCHED_LAGS, MATCHED_WIDTH = np.array([-4, -2, -1, 0, 1, 2, 4]), 40
 ROUNDS = 2  # of matching
 POSTFILTER_STRENGTH = 1.0
