@@ -1,26 +1,29 @@
 """How well the aligner places boundaries, finds wrong transcripts and follows long recordings.
 
-    python -m benchmarks.alignment [boundaries] [spoiling] [long]
+    python -m benchmarks.alignment [boundaries] [spoiling] [singles] [strangers] [long]
 
-It needs the recordings in ../shared. Without arguments it runs all three.
+It needs the recordings in ../shared. Without arguments it runs all of them.
 """
 
 import itertools
+import json
 import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from pipeline.audio.files import read_samples
-from pipeline.clock import FRAMES_PER_S
 from pipeline.config import Reading
 from pipeline.corpus.records import Utterance
-from pipeline.phones.aligner import align_speaker
+from pipeline.phones.aligner import align_speaker, prepare_speaker
+from pipeline.phones.models import PhoneModels
+from pipeline.phones.recording import CLIPPED, NOISY
 from pipeline.phones.records import Alignment, Speaker
 from pipeline.reports.textgrids import textgrid_files
 from pipeline.text.records import Word
@@ -37,6 +40,14 @@ LANGUAGES = {
     "ru/ivr": "ru",
     "de/kerstin": "de",
 }
+STRANGERS = [  # whose models, on whose speech
+    ("arctic/slt", "kathleen"),
+    ("arctic/bdl", "kathleen"),
+    ("kathleen", "librispeech/4446"),
+    ("librispeech/1089", "librispeech/4446"),
+    ("ru/nsh", "ru/ivr"),
+    ("ru/ivr", "ru/nsh"),
+]
 SEEDS = range(10, 15)
 CONTENT_WORD_PHONES = 4
 TOLERANCE_S = 0.1
@@ -55,6 +66,34 @@ def boundary_scores(speaker: Speaker, labels: Path) -> str:
             (Path(folder) / Path(name).name).write_bytes(content)
         command = [sys.executable, SHARED / "judge/boundaries.py", folder, labels]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+
+def some_of(
+    speaker: Speaker,
+    numbers: Sequence[int],
+    texts: Sequence[Text] | None = None,
+    models: PhoneModels | None = None,
+) -> Speaker:
+    """These utterances, aligned with no knowledge of the others."""
+    corpus = replace(
+        speaker.corpus, utterances=tuple(speaker.corpus.utterances[i] for i in numbers)
+    )
+    return prepare_speaker(corpus, tuple((texts or speaker.words)[i] for i in numbers), models)
+
+
+def in_groups(speaker: Speaker, size: int) -> Speaker:
+    """The whole corpus, aligned so many files at a time."""
+    every = range(len(speaker.words))
+    groups = [some_of(speaker, every[first : first + size]) for first in every[::size]]
+    alignments = tuple(each for group in groups for each in group.alignments)
+    scores = tuple(each for group in groups for each in group.scores)
+    return replace(speaker, alignments=alignments, scores=scores)
+
+
+def flagged_alone(speaker: Speaker, seed: int) -> int:
+    """How many of ten spoiled transcripts are flagged, each aligned on its own."""
+    texts, spoilt = spoil(speaker.words, seed)
+    return sum(len(flagged(some_of(speaker, [number], texts))) for number in spoilt)
 
 
 def spoil(texts: Sequence[Text], seed: int) -> tuple[list[Text], set[int]]:
@@ -88,7 +127,8 @@ def worst(speaker: Speaker, count: int) -> set[int]:
 
 
 def flagged(speaker: Speaker) -> set[int]:
-    return {number for number, scores in enumerate(speaker.scores) if scores.flags}
+    """The files whose transcripts are flagged."""
+    return {i for i, scores in enumerate(speaker.scores) if set(scores.flags) - {NOISY, CLIPPED}}
 
 
 def excluded_frames(speaker: Speaker, number: int) -> np.ndarray:
@@ -100,7 +140,7 @@ def excluded_frames(speaker: Speaker, number: int) -> np.ndarray:
 def word_starts_s(alignment: Alignment) -> np.ndarray:
     """NaN for a word that was not heard."""
     starts = np.full(len(alignment.words) + 1, np.nan)
-    starts[alignment.word_of_phone[::-1]] = alignment.edges[-2::-1] / FRAMES_PER_S
+    starts[alignment.word_of_phone[::-1]] = alignment.times_s[-2::-1]
     return starts[:-1]
 
 
@@ -135,9 +175,14 @@ def agreeing_words(
 
 
 def boundaries() -> None:
+    print("| Corpus | Files at a time | F1 | F1 after the best constant shift | That shift, ms |")
+    print("|---|--:|--:|--:|--:|")
     for name in ("arctic/slt", "ru/nsh"):
-        labels = SHARED / "corpora/labels" / Path(name).name
-        print(name, boundary_scores(shared_speaker(name), labels))
+        speaker, labels = shared_speaker(name), SHARED / "corpora/labels" / Path(name).name
+        for size in (len(speaker.words), 7, 1):
+            found = json.loads(boundary_scores(in_groups(speaker, size), labels))
+            scores = f"{found['f1']:.3f} | {found['f1_shifted']:.3f} | {found['shift_ms']}"
+            print(f"| {name} | {size} | {scores} |")
 
 
 def spoiling() -> None:
@@ -153,6 +198,29 @@ def spoiling() -> None:
         files = len(clean.words)
         excluded = np.concatenate([excluded_frames(clean, i) for i in range(files)]).mean()
         print(f"| {name} | {files} | {len(flagged(clean))} | {excluded:.1%} | {found} |")
+
+
+def singles() -> None:
+    print("| Corpus | Files | Right: flagged | Of 10 spoiled, flagged |")
+    print("|---|--:|--:|---|")
+    for name in LANGUAGES:
+        speaker = shared_speaker(name)
+        found = [flagged_alone(speaker, seed) for seed in SEEDS]
+        print(
+            f"| {name} | {len(speaker.words)} | {len(flagged(in_groups(speaker, 1)))} | {found} |"
+        )
+
+
+def strangers() -> None:
+    print("| Models of | Speech of | Files | Right: flagged | Of 10 spoiled, flagged |")
+    print("|---|---|--:|--:|---|")
+    for owner, name in STRANGERS:
+        models, speaker, found = shared_speaker(owner).models, shared_speaker(name), []
+        for seed in SEEDS:
+            texts, spoilt = spoil(speaker.words, seed)
+            found.append(len(flagged(some_of(speaker, sorted(spoilt), texts, models))))
+        right = len(flagged(prepare_speaker(speaker.corpus, speaker.words, models)))
+        print(f"| {owner} | {name} | {len(speaker.words)} | {right} | {found} |")
 
 
 def long() -> None:
@@ -191,7 +259,7 @@ def _outside(speaker: Speaker, start_s: float, end_s: float) -> list[int]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (boundaries, spoiling, long)}
+    parts = {part.__name__: part for part in (boundaries, spoiling, singles, strangers, long)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for title in sys.argv[1:] or parts:

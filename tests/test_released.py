@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from benchmarks.alignment import word_starts_s
 from pipeline import Controls, Voice, archive, load_speaker
 from pipeline.features.wav2vec2 import LOCATION_VARIABLE
+from pipeline.phones.aligner import align_speaker
 from pipeline.phones.models import PhoneModels
 from tests.sounds import RATE, decibels, distortion, median_hz, semitones
 
@@ -59,8 +61,14 @@ def test_a_format_1_voice_streams(heard):
 
 
 def test_format_1_phone_models_align_as_they_did(demo):
-    speaker = load_speaker(demo / "john/test", models=PhoneModels.load(SAVED / "phones.model"))
+    models = PhoneModels.load(SAVED / "phones.model")
+    helped = load_speaker(demo / "john/test", models=models)
+    speaker = align_speaker(helped.corpus, helped.words, helped.features, models)  # by them alone
     then = json.loads((SAVED / "alignments.json").read_text("utf-8"))
     for utterance, alignment in zip(speaker.corpus.utterances, speaker.alignments, strict=True):
         assert list(alignment.phones) == then[utterance.name]["phones"]
         assert np.abs(alignment.edges - then[utterance.name]["edges"]).max() <= 1
+    starts_s = [
+        np.concatenate(list(map(word_starts_s, each.alignments))) for each in (speaker, helped)
+    ]
+    assert np.mean(np.abs(np.subtract(*starts_s)) < 0.025) > 0.85

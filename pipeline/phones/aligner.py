@@ -1,44 +1,39 @@
 """Forced alignment of one speaker's corpus: train, align, score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, groupby
 from operator import methodcaller
 
 import numpy as np
 
 from hmmabn.graph import Graph
-from hmmabn.mixture import Mixtures, Moments
+from hmmabn.mixture import Mixtures
 from pipeline.config import PhoneSettings
-from pipeline.corpus.records import Corpus
+from pipeline.corpus.records import Corpus, Utterance
 from pipeline.errors import InputError
 from pipeline.features.extraction import extract_features
 from pipeline.features.records import Features
 from pipeline.parallel import one_blas_thread, parallel_map
-from pipeline.phones import scoring
+from pipeline.phones import general, scoring
+from pipeline.phones.boundaries import fine_starts
 from pipeline.phones.cutting import AcousticModel
+from pipeline.phones.decoding import Decoded, decode
 from pipeline.phones.estimation import Trained, train_models
-from pipeline.phones.evidence import weigh
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.observations import observe
-from pipeline.phones.pieces import (
-    LONGEST_PIECE_FRAMES,
-    Piece,
-    Result,
-    admit_unknown_sounds,
-    align_within_words,
-    into_chunks,
-    join,
-)
+from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Piece, Result, into_chunks, join
 from pipeline.phones.records import Alignment, Scores, Speaker
 from pipeline.phones.takes import Take, make_take
 from pipeline.phones.transcript_graph import transcript_graph
+from pipeline.text.matching import with_transcripts
 from pipeline.text.records import PAUSE, Sentences, Word
 
 FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut all of them
 MOST_CUTTINGS = 3  # each with better models, until this share of the words is heard:
 ENOUGH_HEARD = 0.99
+ENOUGH_FRAMES = 12_000  # for a speaker's models to do without the general ones
+STRANGER_NATS = 0.4  # speech that fits saved models this much worse is not their speaker's
 
 
 def prepare_speaker(
@@ -48,7 +43,8 @@ def prepare_speaker(
     settings: PhoneSettings = PhoneSettings(),
 ) -> Speaker:
     with one_blas_thread():
-        return align_speaker(corpus, words, extract_features(corpus), models, settings)
+        features = extract_features(corpus)
+        return align_speaker(corpus, words, features, models, settings, general.observe)
 
 
 def align_speaker(
@@ -57,13 +53,18 @@ def align_speaker(
     features: Sequence[Features],
     models: PhoneModels | None = None,
     settings: PhoneSettings = PhoneSettings(),
+    encode: Callable[[Utterance], np.ndarray] | None = None,
 ) -> Speaker:
-    """Align and score every transcript, with these models or with ones trained on the corpus."""
+    """Align and score every transcript, with these models or with ones trained on the corpus.
+
+    `encode` gives what the general models observe of an utterance. Without it they take no part.
+    """
     if models and models.language != corpus.language:
         raise InputError(
             f"The phone models are for the language {models.language}, but {corpus.root} is read "
             f"as {corpus.language}. Pass --language {models.language}, or train new models."
         )
+    corpus = with_transcripts(corpus, words)
     states = models.states if models else settings.states
     alignments: list[Alignment | None] = [None] * len(words)
     scores: list[Scores | None] = [None] * len(words)
@@ -83,18 +84,19 @@ def align_speaker(
             chunks = _chunks(takes, AcousticModel.trained(trained.models))
         else:
             trained, chunks = _train(takes, (PAUSE, *sorted(said)), settings)
-        results = _align(trained, chunks, takes)
-        norms = trained.models.norms or scoring.find_norms(results)
-        for take, result in zip(takes, results, strict=True):
-            owners = result.alignment.word_of_phone
-            heard = len(np.unique(owners[owners >= 0]))
-            complete = not take.needs_cutting or heard == len(take.words)
-            result = result._replace(alignment=take.timeline.restore(result.alignment))
-            alignments[take.number] = result.alignment
-            own = features[take.number]
-            scores[take.number] = scoring.score(result, own, norms, states, complete)
+        decoded = decode(trained, chunks)
+        norms = trained.models.norms or scoring.find_norms([e.result for e in chain(*decoded)])
+        doubted = _doubted(trained.models, takes, decoded) if encode else []
+        if encode and doubted:
+            utterances = [corpus.utterances[take.number] for take in doubted]
+            encoded = parallel_map(encode, utterances, "Listening")
+            decoded = decode(trained, _with_encoded(chunks, doubted, encoded))
         models = replace(trained.models, language=corpus.language, norms=norms)
         history = trained.log_likelihood_by_round
+        for take, result in zip(takes, _joined(takes, decoded, models), strict=True):
+            complete = take.is_all_heard(result.alignment)
+            alignments[take.number] = result.alignment
+            scores[take.number] = scoring.score(result, features[take.number], models, complete)
     return Speaker(
         corpus, tuple(features), tuple(words), tuple(alignments), tuple(scores), history, models
     )
@@ -142,26 +144,45 @@ def _chunks(takes: Sequence[Take], acoustic_model: AcousticModel) -> list[list[P
     return into_chunks(list(chain(*pieces)))
 
 
-def _align(
-    trained: Trained, chunks: Sequence[Sequence[Piece]], takes: Sequence[Take]
-) -> list[Result]:
-    """A result for each take."""
-    jobs = [(chunk, trained.moments_by_chunk.get(i)) for i, chunk in enumerate(chunks)]
-    results = parallel_map(partial(_align_chunk, trained.models), jobs, "Aligning")
-    done = zip(chain(*chunks), chain(*results), strict=True)
-    by_utterance = groupby(done, lambda pair: pair[0].utterance)
+def _doubted(
+    models: PhoneModels, takes: Sequence[Take], decoded: Sequence[Sequence[Decoded]]
+) -> list[Take]:
+    """The takes that need the general models: their own know too little, or know another voice."""
+    if models.frame_counts.sum() < ENOUGH_FRAMES:
+        return list(takes)
+    if not models.norms:
+        return []
+    by_take = groupby(chain(*decoded), lambda each: each.piece.utterance)
     return [
-        join(list(pairs), take.words) for take, (_, pairs) in zip(takes, by_utterance, strict=True)
+        take
+        for take, (_, own) in zip(takes, by_take, strict=True)
+        if scoring.fit_shortfall([each.result for each in own], models.norms) > STRANGER_NATS
     ]
 
 
-def _align_chunk(models: PhoneModels, job: tuple[Sequence[Piece], Moments | None]) -> list[Result]:
-    """The models forget the chunk first, or they would vouch for a wrong transcript in it."""
-    chunk, own = job
-    unbiased = models.without(own) if own else models
-    results = []
-    for piece in chunk:
-        table = unbiased.mixtures.log_likelihoods(piece.observations)
-        alignment = align_within_words(piece, admit_unknown_sounds(table, models.states))
-        results.append(Result(alignment, weigh(alignment, table, unbiased)))
-    return results
+def _with_encoded(
+    chunks: Sequence[Sequence[Piece]], takes: Sequence[Take], encoded: Sequence[np.ndarray]
+) -> list[list[Piece]]:
+    """The same chunks, in which the pieces of these takes have their part of what was encoded."""
+    left = {t.number: own[t.timeline.frames] for t, own in zip(takes, encoded, strict=True)}
+
+    def joined(piece: Piece) -> Piece:
+        if piece.utterance not in left:
+            return piece
+        own, left[piece.utterance] = np.split(left[piece.utterance], [len(piece.observations)])
+        return replace(piece, encoded=own)
+
+    return [list(map(joined, chunk)) for chunk in chunks]
+
+
+def _joined(
+    takes: Sequence[Take], decoded: Sequence[Sequence[Decoded]], models: PhoneModels
+) -> Iterator[Result]:
+    """Each take's result, with finer boundaries and in its utterance's own time."""
+    drafts = [[each.draft for each in chunk] for chunk in decoded]
+    starts = fine_starts(drafts, len(models.mixtures))
+    rows = ((e.piece, e.result, own) for e, own in zip(chain(*decoded), starts, strict=True))
+    for take, (_, own) in zip(takes, groupby(rows, lambda row: row[0].utterance), strict=True):
+        pieces, results, own_starts = zip(*own, strict=True)
+        result, fine_edges = join(pieces, results, own_starts, take.words)
+        yield result._replace(alignment=take.timeline.restore(result.alignment, fine_edges))

@@ -9,6 +9,7 @@ import numpy as np
 from hmmabn.chain import ChainNetwork
 from hmmabn.graph import Graph
 from hmmabn.segments import compare_models
+from pipeline.phones.general import GeneralModels
 from pipeline.phones.models import BACK_OFF_FRAMES, PhoneModels
 from pipeline.phones.observations import DIMENSIONS
 from pipeline.phones.records import Alignment
@@ -27,7 +28,7 @@ class Evidence(NamedTuple):
     posterior_high: np.ndarray
 
 
-def weigh(alignment: Alignment, table: np.ndarray, models: PhoneModels) -> Evidence:
+def weigh(alignment: Alignment, table: np.ndarray, models: PhoneModels | GeneralModels) -> Evidence:
     """Set each segment's phone against all others, and against a free loop of phones."""
     scaled, starts, ends = ACOUSTIC_SCALE * table, alignment.edges[:-1], alignment.edges[1:]
     uncertainty = ACOUSTIC_SCALE * uncertainty_nats(models.frame_counts)

@@ -26,32 +26,20 @@ class Piece:
     observations: np.ndarray
     text: TranscriptGraph | Alignment  # an alignment where the user has given one
     word_numbers: np.ndarray  # (words,) the places of its words in the utterance
-    word_of_frame: np.ndarray | None = (
-        None  # such a place or -1, where the user has timed the words
-    )
+    word_of_frame: np.ndarray | None = None  # such places or -1, if the user has timed the words
+    encoded: np.ndarray | None = None  # what the general models observe, if they take part
 
 
 class Result(NamedTuple):
     alignment: Alignment
     evidence: Evidence
+    by_general_models: bool  # whose evidence it is
 
 
 def align_piece(piece: Piece, table: np.ndarray) -> Alignment:
     if isinstance(piece.text, Alignment):
         return piece.text
     return piece.text.alignment(viterbi(piece.text.graph, table).states)
-
-
-def align_within_words(piece: Piece, table: np.ndarray) -> Alignment:
-    """The same, but where the user has timed the words, no phone leaves its own."""
-    text = piece.text
-    if piece.word_of_frame is None or isinstance(text, Alignment):
-        return align_piece(piece, table)
-    word_of_state = np.append(piece.word_numbers, -1)[text.word_of_slot].repeat(text.states)
-    allowed = piece.word_of_frame[:, None] == word_of_state
-    by_state = np.where(allowed, table[:, text.graph.densities], -np.inf)
-    untied = text.graph.with_densities(np.arange(len(word_of_state)))
-    return text.alignment(viterbi(untied, by_state).states)
 
 
 def admit_unknown_sounds(
@@ -74,9 +62,13 @@ def into_chunks(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return list(chunks.values())
 
 
-def join(done: Sequence[tuple[Piece, Result]], words: tuple[str, ...]) -> Result:
-    """One utterance's result from those of its pieces. Pauses that meet become one."""
-    pieces, results = zip(*done, strict=True)
+def join(
+    pieces: Sequence[Piece],
+    results: Sequence[Result],
+    fine_starts: Sequence[np.ndarray],
+    words: tuple[str, ...],
+) -> tuple[Result, np.ndarray]:
+    """One utterance's result from its pieces', and its finer edges. Pauses that meet become one."""
     parts = [result.alignment for result in results]
     phones = np.concatenate([part.phones for part in parts])
     lengths = np.concatenate([np.diff(part.edges) for part in parts])
@@ -96,4 +88,7 @@ def join(done: Sequence[tuple[Piece, Result]], words: tuple[str, ...]) -> Result
         word_of_phone=owners[kept],
         positions=np.concatenate([part.positions for part in parts]),
     )
-    return Result(alignment, Evidence(*np.hstack([result.evidence for result in results])[:, kept]))
+    evidence = Evidence(*np.hstack([result.evidence for result in results])[:, kept])
+    shifts = np.concatenate(fine_starts) - np.concatenate([part.edges[:-1] for part in parts])
+    result = results[0]._replace(alignment=alignment, evidence=evidence)
+    return result, alignment.edges + np.append(shifts[kept], 0)

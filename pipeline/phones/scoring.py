@@ -6,9 +6,11 @@ from itertools import accumulate
 import numpy as np
 
 from pipeline.features.records import Features
+from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
 from pipeline.phones.recording import noise_and_speech_db, recording_flags, snr_db
 from pipeline.phones.records import Alignment, Norms, Scores, Usual
+from pipeline.text.language import is_english_code
 from pipeline.text.records import PAUSE
 
 WRONG_TEXT = "transcript does not match the speech"
@@ -32,6 +34,14 @@ FLAGGING_POINTS = 180
 MOSTLY = 0.7  # with this share of its phones excluded, all of a short utterance is
 WORST_BADNESS = 1000.0
 
+# The general models have no norms, so they count fit alone, and only a fit that is far worse than
+# an accent explains. Such points weigh more, and most in the language that the models have learnt.
+GENERAL_SPREAD = 4.0
+ENGLISH_WEIGHT, FOREIGN_WEIGHT = 4.6, 1.9
+MOST_POINTS_A_PHONE = 35  # before weighing: one odd phone is no wrong word
+# The worst stretch of a right transcript grows with its length.
+SENTENCE_SEGMENTS, LENIENCY_A_DOUBLING = 40, 0.2
+
 OVERALL_WEIGHT_SEGMENTS = 10  # of all phones together, in the norm of one
 # Right transcripts give a median fit and a spread within these, or beyond them by at most
 # LEEWAY_NAT_FRAMES over the frames of speech. A corpus whose fit is lower is held to the typical
@@ -44,9 +54,9 @@ LEAST_LOG_FRAMES_SPREAD = 0.15
 
 def find_norms(results: Sequence[Result]) -> Norms:
     """Medians and quartiles, which a minority of wrong transcripts does not move."""
-    phones = np.concatenate([alignment.phones for alignment, _ in results])
-    log_frames = np.log(np.concatenate([np.diff(alignment.edges) for alignment, _ in results]))
-    fit = np.concatenate([evidence.fit for _, evidence in results])
+    phones = np.concatenate([each.alignment.phones for each in results])
+    log_frames = np.log(np.concatenate([np.diff(each.alignment.edges) for each in results]))
+    fit = np.concatenate([each.evidence.fit for each in results])
 
     def usual(chosen: np.ndarray) -> np.ndarray:
         spread = max(log_frames[chosen].std(), LEAST_LOG_FRAMES_SPREAD)
@@ -68,20 +78,36 @@ def find_norms(results: Sequence[Result]) -> Norms:
     return Norms(by_phone, Usual(*overall.tolist()), float(spread))
 
 
-def score(result: Result, features: Features, norms: Norms, states: int, complete: bool) -> Scores:
+def fit_shortfall(results: Sequence[Result], norms: Norms) -> float:
+    """The median nats by which these phones fit worse than is usual for the models' speaker."""
+    shortfalls = [
+        norms.by_phone.get(phone, norms.overall).fit - fit
+        for each in results
+        for phone, fit in zip(each.alignment.phones, each.evidence.fit, strict=True)
+        if phone != PAUSE
+    ]
+    return float(np.median(shortfalls or 0.0))
+
+
+def score(result: Result, features: Features, models: PhoneModels, complete: bool) -> Scores:
     """`complete` is false where some of the transcript's words were not heard."""
-    alignment, evidence = result
+    alignment, evidence, norms = result.alignment, result.evidence, models.norms
+    assert norms
     frames, pause = np.diff(alignment.edges), np.array(alignment.phones) == PAUSE
     usual = Usual(*np.transpose([norms.by_phone.get(p, norms.overall) for p in alignment.phones]))
     duration_z = np.where(pause, 0.0, (np.log(frames) - usual.log_frames) / usual.log_frames_spread)
-    shortest = ~pause & (frames <= states)
-    phone_points = (
-        frames * np.minimum((usual.fit - evidence.fit) / norms.fit_spread - 1, MOST_POINTS_A_FRAME)
-        + IMPLAUSIBLE_POINTS * (evidence.posterior_high < IMPLAUSIBLE_POSTERIOR)
-        + POINTS_PER_Z * np.maximum(np.abs(duration_z) - OUTLYING_DURATION_Z, 0)
-        + MINIMUM_LENGTH_POINTS * shortest
+    shortest = ~pause & (frames <= models.states)
+    points = np.where(
+        pause, _pause_points(alignment, features.level_db), MINIMUM_LENGTH_POINTS * shortest
     )
-    points = np.where(pause, _pause_points(alignment, features.level_db), phone_points)
+    if result.by_general_models:
+        points = _general_points(points, frames, evidence.fit, pause, models.language)
+    else:
+        points += ~pause * (
+            _fit_points(frames, (usual.fit - evidence.fit) / norms.fit_spread)
+            + IMPLAUSIBLE_POINTS * (evidence.posterior_high < IMPLAUSIBLE_POSTERIOR)
+            + POINTS_PER_Z * np.maximum(np.abs(duration_z) - OUTLYING_DURATION_Z, 0)
+        )
     excluded, flags, worst_points = _verdict(alignment, points, pause)
     badness = min(worst_points / FLAGGING_POINTS, WORST_BADNESS)
     if not complete:
@@ -104,6 +130,21 @@ def unaligned_scores(features: Features, reason: str) -> Scores:
     return Scores(
         none, none, none, none, none, none.astype(bool), (), *recording, WORST_BADNESS, (reason,)
     )
+
+
+def _fit_points(frames: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    return frames * np.minimum(spreads - 1, MOST_POINTS_A_FRAME)
+
+
+def _general_points(
+    points: np.ndarray, frames: np.ndarray, fit: np.ndarray, pause: np.ndarray, language: str
+) -> np.ndarray:
+    """The points so far, with the general models' view. They can tell a loud noise from speech."""
+    misfit = _fit_points(frames, (TYPICAL_FIT - fit) / GENERAL_SPREAD).clip(max=MOST_POINTS_A_PHONE)
+    points = np.where(pause, points.clip(max=frames * np.maximum(-fit, 0)), points + misfit)
+    weight = ENGLISH_WEIGHT if is_english_code(language) else FOREIGN_WEIGHT
+    doublings = np.log2(max(len(points) / SENTENCE_SEGMENTS, 1))
+    return points * weight / (1 + LENIENCY_A_DOUBLING * doublings)
 
 
 def _pause_points(alignment: Alignment, level_db: np.ndarray) -> np.ndarray:

@@ -46,6 +46,11 @@ class Take:
             return set(self.text.phones)
         return {phone for word in self._said for phone in chain(*word.pronunciations)}
 
+    def is_all_heard(self, alignment: Alignment) -> bool:
+        """Only the cutting of a long recording passes over words."""
+        heard = set(alignment.word_of_phone.tolist()) - {-1}
+        return not self.needs_cutting or len(heard) == len(self.words)
+
     def pieces(self, acoustic_model: AcousticModel) -> list[Piece]:
         if not isinstance(self.text, Alignment):
             return [self._piece(acoustic_model, *each) for each in self._cuts(acoustic_model)]

@@ -60,10 +60,10 @@ class Timeline:
         places = np.cumsum([0, *(len(part[0]) for part in parts)])
         return cls(frames, np.append(starts_s, times_s[-1]), frame_count), places
 
-    def restore(self, alignment: Alignment) -> Alignment:
+    def restore(self, alignment: Alignment, fine_edges: np.ndarray) -> Alignment:
         """An alignment of the observations as one of the frames, with its times."""
-        times_s = self.edges_s[alignment.edges]
-        edges = _a_frame_each(seconds_to_edges(times_s), self.frame_count)
+        times_s = np.interp(fine_edges, np.arange(len(self.edges_s)), self.edges_s)
+        edges = _a_frame_each(seconds_to_edges(self.edges_s[alignment.edges]), self.frame_count)
         shown = np.searchsorted(self.frames, np.arange(self.frame_count), side="right") - 1
         firsts, stops = (
             each.repeat(np.diff(edges)) for each in (alignment.edges[:-1], alignment.edges[1:])

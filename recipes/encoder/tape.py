@@ -26,14 +26,15 @@ def load_tape(corpora: Sequence[Path], work: Path) -> tuple[np.ndarray, np.ndarr
     """(frames, HOP) samples and (frames,) FRAME records. Finished work is found again."""
     paths = work / "samples.npy", work / "frames.npy"
     if not all(path.exists() for path in paths):
-        speakers = [takes for corpus in corpora for takes in _labelled(corpus, work) if takes]
+        speakers = [takes for corpus in corpora for takes in labelled(corpus, work) if takes]
         for path, array in zip(paths, _tape(speakers), strict=True):
             with write_atomically(path) as temporary, temporary.open("wb") as file:
                 np.save(file, array)
     return np.load(paths[0], mmap_mode="r"), np.load(paths[1])
 
 
-def _labelled(corpus: Path, work: Path) -> list[list[Take]]:
+def labelled(corpus: Path, work: Path) -> list[list[Take]]:
+    """Each speaker's takes."""
     path = work / f"{digest(str(corpus.resolve()))[:16]}.takes"
     if not path.exists():
         print(f"Labelling {corpus}", flush=True)

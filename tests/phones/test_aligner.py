@@ -1,17 +1,17 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hmmabn
-from benchmarks.alignment import boundary_scores, flagged
+from benchmarks.alignment import boundary_scores, flagged, shared_speaker
 from pipeline.parallel import one_blas_thread
-from pipeline.phones import aligner, estimation, scoring
+from pipeline.phones import aligner, boundaries, decoding, estimation, scoring
 from pipeline.phones.aligner import align_speaker, utterance_hmm
 from pipeline.phones.models import PhoneModels
 from pipeline.text.records import PAUSE
-from pipeline.training import load_speaker
 
 
 def offsets_ms(clips, alignments):
@@ -38,10 +38,11 @@ def test_known_boundaries_are_found_without_an_offset(built, seed):
     assert np.mean(np.abs(offsets) <= 20) > 0.9
 
 
-def test_boundaries_agree_with_the_reference_labels(shared):
-    speaker = load_speaker(shared / "corpora/arctic/slt/train")
-    scores = json.loads(boundary_scores(speaker, shared / "corpora/labels/slt"))
-    assert scores["f1_shifted"] >= 0.90
+@pytest.mark.parametrize(("name", "least"), [("arctic/slt", 0.91), ("ru/nsh", 0.85)])
+def test_boundaries_agree_with_the_reference_labels(shared, name, least):
+    labels = shared / "corpora/labels" / Path(name).name
+    scores = json.loads(boundary_scores(shared_speaker(name), labels))
+    assert scores["f1_shifted"] >= least
     assert abs(scores["shift_ms"]) <= 20
 
 
@@ -57,7 +58,7 @@ def test_segments_tile_the_frames_and_say_every_word(john):
 
 
 def test_the_likelihood_rises_from_round_to_round(john):
-    assert (np.diff(john.log_likelihood_by_round) > -0.01).all()
+    assert (np.diff(john.log_likelihood_by_round) >= 0).all()
     assert john.log_likelihood_by_round[-1] > john.log_likelihood_by_round[0] + 1
 
 
@@ -144,11 +145,12 @@ def test_the_result_does_not_depend_on_the_workers(john, monkeypatch):
         with one_blas_thread():
             return [function(item) for item in items[::-1]][::-1]
 
-    for module in (aligner, estimation):
+    for module in (aligner, boundaries, decoding, estimation):
         monkeypatch.setattr(module, "parallel_map", backwards)
     again = align_speaker(john.corpus, john.words, john.features)
     for first, second in zip(john.alignments, again.alignments, strict=True):
         assert np.array_equal(first.edges, second.edges)
+        assert np.allclose(first.times_s, second.times_s, atol=2e-4)
     badness = [[scores.badness for scores in speaker.scores] for speaker in (john, again)]
     assert badness[0] == pytest.approx(badness[1], abs=1e-3)
 
