@@ -28,7 +28,7 @@ def run(src: Path, trg: Path, folder: Path, settings: Settings, overwrite: bool)
     output.check(recipes, inputs)  # something may have come in the way meanwhile
     for name, arrays in files.items():
         with output.writing(name, recipe) as temporary, temporary.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            np.savez(file, **arrays)  # type: ignore[arg-type]
     output.write({RECORD_NAME: json_bytes(record)}, recipe, inputs)
 
     show_dropped(*(training.frames[who].speaker.corpus for who in ("source", "target")))
