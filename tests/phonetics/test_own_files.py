@@ -64,7 +64,9 @@ def test_a_textgrids_labels_and_times_come_back_as_written(take, aligned, alphab
     assert starts_s == pytest.approx([start_s for start_s, _, _ in phones], abs=1e-6)
 
 
-def test_the_words_that_a_lexicon_lacks_are_listed(take, hmmvc):
+@pytest.mark.parametrize("timed", [[], [(1.0, 2.0, "a jar,"), (3.0, 4.0, "his stove.")]])
+def test_the_words_that_a_lexicon_lacks_are_listed(take, hmmvc, timed):
+    take.textgrid([("words", timed)])
     known = take.text.lower().replace("jar ", "").replace("stove.", "").split()
     lexicon = take.file("my.dict", "".join(f"{word} M AY1\n" for word in known))
     take.file("take.txt", take.text)
@@ -182,9 +184,10 @@ def test_xlabel_files_are_alignments(take, aligned):
     phones = by_hand(aligned.tier("phones"), " ".join(ALPHABETS["timit"]).split())
     rows = [(0, phones[0][0], "pau"), *phones]
     take.file("take.lab", "#\n" + "".join(f"{end_s} 125 {label}\n" for _, end_s, label in rows))
-    take.file("take.txt", take.text)
+    take.file("take.txt", "My uncle keeps")
     take.align()
     assert take.tier("phones") == rows
+    assert take.labels("words") == "My uncle keeps"
     assert [row["ipa"] for row in take.table("phones.csv")] == IN_OUR_IPA
 
 
