@@ -40,7 +40,7 @@ def _import_tasks() -> None:
     gc.disable()
     for module in pkgutil.iter_modules(importlib.import_module(_TASKS).__path__):
         importlib.import_module(f"{_TASKS}.{module.name}")
-    gc.freeze()  # a collection that had to visit all this would interrupt live sound
+    gc.freeze()  # importing makes many objects and no garbage
     gc.enable()
 
 

@@ -1,5 +1,6 @@
 """The live stream that this worker holds."""
 
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ def start(voice: Path, rate_hz: int, controls: Controls) -> int:
     global _stream
     _stream = Voice.load(voice).stream(rate_hz, controls)
     warm(_stream)
+    gc.collect()
+    gc.freeze()  # or a later collection would visit all that warming loaded, and interrupt
     return _stream.delay_samples
 
 

@@ -4,10 +4,20 @@ import { fill, h, iconButton } from "../dom.js";
 import { call } from "../server.js";
 
 const TOAST_MS = 10000;
+const PLACES_OF_OPTIONS = [
+  [/--(language|speaker|encoding)\b/, "Here, choose that under “Language and prompts”."],
+  [/--format\b/, "Here, choose that beside “Download”."],
+];
 
 /** `tone` is good, fair, poor or plain. */
 export function notice(tone, ...content) {
   return h(`.notice.${tone}`, { role: tone === "poor" ? "alert" : "status" }, content);
+}
+
+/** A workflow's remedy may name an option of the command, so this says where the page has it. */
+export function refusal(message) {
+  const [, place] = PLACES_OF_OPTIONS.find(([option]) => option.test(message)) ?? [];
+  return notice("poor", h("p", {}, message), place && h("p", {}, h("strong", {}, place)));
 }
 
 export function steps(list) {
@@ -46,7 +56,7 @@ export function dialog(title, content, verb, submit) {
       await submit();
       element.close();
     } catch (error) {
-      fill(complaint, notice("poor", error.message));
+      fill(complaint, refusal(error.message));
     }
   };
   const element = h("dialog", { ariaLabel: title, onclose: () => element.remove() },

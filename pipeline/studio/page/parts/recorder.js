@@ -4,7 +4,7 @@ import { deviceMenu, openMicrophone, UNPLUGGED } from "../audio/microphone.js";
 import { Take } from "../audio/take.js";
 import { clock, fill, h, icon } from "../dom.js";
 import { microphoneMeter } from "./meter.js";
-import { notice } from "./messages.js";
+import { notice, refusal } from "./messages.js";
 
 const TAIL_MS = 250; // people press the key as they say the last sound
 
@@ -46,7 +46,7 @@ export function recorder({ folder, signal, textNow = () => "", onSaved }) {
     microphone = opening = undefined;
     meter.rest();
     draw();
-    fill(complaint, reason && notice("poor", reason));
+    fill(complaint, reason && refusal(reason));
   }
 
   async function toggle() {

@@ -3,7 +3,7 @@
 import { address, clock, field, fill, h, menu } from "../dom.js";
 import { startJob, watchJob } from "../jobs.js";
 import { call } from "../server.js";
-import { jobProgress, notice, steps, waiting } from "./messages.js";
+import { jobProgress, notice, refusal, steps, waiting } from "./messages.js";
 
 export function trainingPanel(project, signal) {
   const { name } = project;
@@ -29,7 +29,7 @@ export function trainingPanel(project, signal) {
   async function train() {
     await call("confirm_consent", { project: name, given: consent.checked });
     await startJob("train", { project: name, source: source.value || null })
-      .catch((error) => fill(outcome, notice("poor", error.message)));
+      .catch((error) => fill(outcome, refusal(error.message)));
   }
 
   watchJob("train", name, signal, (job, hasJustEnded) => {
@@ -61,7 +61,7 @@ export function trainingPanel(project, signal) {
 }
 
 function describeAmount({ findings, failure, scant_s: scantS, enough_s: enoughS }) {
-  if (failure) return notice("poor", failure);
+  if (failure) return refusal(failure);
   const { seconds = 0, lack, faults = [], missing_phones: missing, is_transcribed: isTranscribed } = findings ?? {};
   const [, tone, text] = [
     [!findings, "plain", "Nothing yet. About forty sentences make a good voice."],
@@ -84,7 +84,7 @@ function describeAmount({ findings, failure, scant_s: scantS, enough_s: enoughS 
 function describe(job, { name, has_report: hasReport }) {
   const href = `reports/${encodeURIComponent(name)}/index.html`;
   const report = h("a", { href, target: "_blank" }, "Read the training report");
-  if (job?.state === "failed") return notice("poor", job.failure);
+  if (job?.state === "failed") return refusal(job.failure);
   if (job?.state === "cancelled") return notice("plain", "Training was cancelled. Nothing has changed.");
   if (job?.state !== "done") return !job && hasReport && h("p", {}, report);
   const { verdict, outlook } = job.result;

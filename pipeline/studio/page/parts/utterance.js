@@ -3,7 +3,7 @@
 import "../viewer.js";
 import { clock, field, fill, h } from "../dom.js";
 import { call, coalesced } from "../server.js";
-import { notice, toast } from "./messages.js";
+import { notice, refusal, toast } from "./messages.js";
 
 const FIGURES = {
   duration_s: ["Length", (seconds) => `${seconds.toFixed(1)} s`],
@@ -42,7 +42,7 @@ export function utterancePanel(project, align) {
         await align();
         toast("Saved. The corpus is being aligned again.");
       } catch (error) {
-        fill(complaint, notice("poor", error.message));
+        fill(complaint, refusal(error.message));
       }
     }
     return h("form.stack.ruled", { onsubmit }, content, complaint, h("", {}, h("button", {}, verb)));
@@ -62,7 +62,7 @@ export function utterancePanel(project, align) {
       await viewer.show(view);
     } catch (error) {
       viewer.hidden = true;
-      fill(remarks, notice("poor", error.message));
+      fill(remarks, refusal(error.message));
     }
   });
 

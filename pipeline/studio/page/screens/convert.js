@@ -5,7 +5,7 @@ import { startJob, watchJob } from "../jobs.js";
 import { comparison } from "../parts/comparison.js";
 import { controlPanel } from "../parts/controls.js";
 import { dropzone } from "../parts/dropzone.js";
-import { jobProgress, notice, remove, waiting } from "../parts/messages.js";
+import { jobProgress, refusal, remove, waiting } from "../parts/messages.js";
 import { recorder } from "../parts/recorder.js";
 import { about, call, coalesced, fetchSound, fileAddress } from "../server.js";
 
@@ -38,7 +38,7 @@ export async function convert({ name }, signal) {
     } catch (error) {
       player.clear(); // what it holds is not what the controls say
       loaded = undefined;
-      fill(status, notice("poor", error.message));
+      fill(status, refusal(error.message));
     }
   });
 
@@ -90,7 +90,7 @@ function downloader(project, signal, choiceNow) {
   watchJob("convert", project, signal, (job, hasJustEnded) => {
     progress.show(job);
     row.hidden = job?.state === "running";
-    fill(outcome, job?.failure && notice("poor", job.failure));
+    fill(outcome, job?.failure && refusal(job.failure));
     if (job?.state !== "done") return;
     const { path, left_out: leftOut } = job.result;
     const link = h("a", { href: fileAddress(path), download: "" }, path);

@@ -2,7 +2,7 @@
 
 import { address, counted, fill, h, menu } from "../dom.js";
 import { jobOf, startJob, watchJob } from "../jobs.js";
-import { jobProgress, notice } from "../parts/messages.js";
+import { jobProgress, refusal } from "../parts/messages.js";
 import { askAboutSpeaker } from "../parts/speaker.js";
 import { utterancePanel } from "../parts/utterance.js";
 import { call } from "../server.js";
@@ -26,7 +26,7 @@ export async function inspect(project, signal) {
   const [summary, complaint] = [h("p.muted.grow"), h(".stack")];
   const progress = jobProgress("align", name, "Aligning");
   const tools = h(".row", {}, summary,
-    h("button.quiet.small", { onclick: () => askAboutSpeaker(project) }, "Language"),
+    h("button.quiet.small", { onclick: () => askAboutSpeaker(project) }, "Language and prompts"),
     h("button.small", { onclick: align }, "Align again"));
 
   function draw() {
@@ -38,7 +38,7 @@ export async function inspect(project, signal) {
   watchJob("align", name, signal, async (job, hasJustEnded) => {
     progress.show(job);
     tools.hidden = job?.state === "running";
-    fill(complaint, job?.failure && notice("poor", job.failure));
+    fill(complaint, job?.failure && refusal(job.failure));
     if (!hasJustEnded) return;
     corpus = await call("open_corpus", { project: name });
     draw();

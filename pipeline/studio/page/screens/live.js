@@ -3,7 +3,7 @@
 import { deviceMenu, openMicrophone, UNPLUGGED } from "../audio/microphone.js";
 import { clock, fill, h, icon, onKey } from "../dom.js";
 import { controlPanel } from "../parts/controls.js";
-import { notice } from "../parts/messages.js";
+import { refusal } from "../parts/messages.js";
 import { decibels, levelBar } from "../parts/meter.js";
 import { socketAddress } from "../server.js";
 
@@ -63,7 +63,7 @@ export function live({ name }, signal) {
     session?.line?.terminate();
     session = undefined;
     readings.rest();
-    fill(complaint, reason && notice("poor", reason));
+    fill(complaint, reason && refusal(reason));
     draw("Put on headphones first, or the voice will hear itself.");
   }
 

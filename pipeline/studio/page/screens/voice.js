@@ -2,7 +2,7 @@
 
 import { address, fill, h, icon, iconButton } from "../dom.js";
 import { watchJob } from "../jobs.js";
-import { jobProgress, notice, redraw, remove } from "../parts/messages.js";
+import { jobProgress, redraw, refusal, remove } from "../parts/messages.js";
 import { call, fileAddress } from "../server.js";
 import { convert } from "./convert.js";
 import { avatar } from "./home.js";
@@ -52,7 +52,7 @@ function untrained({ name }, signal) {
     } else if (job?.state === "running") {
       fill(text, h("h2", {}, "The voice is being trained"));
     } else {
-      fill(text, h("h2", {}, "This voice is not trained yet"), job?.failure && notice("poor", job.failure),
+      fill(text, h("h2", {}, "This voice is not trained yet"), job?.failure && refusal(job.failure),
         h("p.muted", {}, "Give it a few minutes of speech, and train it."),
         h("", {}, h("a.button.primary", { href: address(name, "record") }, "Record and train")));
     }
