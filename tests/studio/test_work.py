@@ -163,6 +163,18 @@ def test_a_pronunciation_replaces_the_words_own_entries_and_a_bad_one_nothing(st
     assert not lexicon.exists()
 
 
+def test_a_corpus_is_listed_with_its_texts_before_it_is_aligned(studio, project, speech):
+    for text in speech[1:4:2]:
+        (project / text.name).unlink()
+    (project / "metadata.csv").write_text(f"{speech[0].stem}|From the list.\n")
+    rows = studio.call("open_corpus", project=project.name)["rows"]
+    assert [row["text"] for row in rows[:3]] == [
+        "From the list.",
+        "",
+        speech[5].read_text().strip(),
+    ]
+
+
 def test_an_alignment_is_kept_until_a_file_changes(studio, project, speech):
     (project / "broken.wav").write_bytes(b"RIFF")
     assert not studio.call("open_corpus", project=project.name)["is_current"]

@@ -1,24 +1,18 @@
 """Inspecting a corpus, and mending its transcripts and pronunciations."""
 
-import contextlib
 from pathlib import Path
 from typing import Any
 
-from pipeline.corpus.textfiles import read_text
 from pipeline.errors import InputError
 from pipeline.parallel import Progress
-from pipeline.studio import aligned
 from pipeline.studio.api.calls import Studio
-from pipeline.studio.folder import looks_like_recording, visible, write_text
+from pipeline.studio.folder import visible, write_text
 from pipeline.studio.jobs import Job
 from pipeline.studio.project import Project
 
 
-def open_corpus(studio: Studio, project: Project) -> dict[str, Any]:
-    """The last alignment's rows, or before the first a plain list. No sound is read for either."""
-    if overview := aligned.load(project, aligned.OVERVIEW):
-        return overview | {"is_current": overview["fingerprint"] == project.fingerprint()}
-    return {"rows": _plain_rows(project), "is_current": False}
+async def open_corpus(studio: Studio, project: Project) -> dict[str, Any]:
+    return await studio.workers.call("listing.overview", project)
 
 
 async def align(studio: Studio, project: Project) -> Job:
@@ -50,17 +44,6 @@ async def mend_pronunciation(studio: Studio, project: Project, word: str, phones
     studio.trash.put(f"An earlier lexicon of {project.name}", [project.lexicon])
     if lexicon:
         write_text(project.lexicon, lexicon)
-
-
-def _plain_rows(project: Project) -> list[dict[str, str]]:
-    files, encoding, rows = project.files(), project.profile().encoding, []
-    for file in filter(looks_like_recording, files):
-        name, text = file.rpartition(".")[0], ""
-        if beside := files.get(f"{name}.txt"):
-            with contextlib.suppress(InputError):  # aligning will say what is wrong with it
-                text = read_text(Path(beside), encoding)
-        rows.append({"name": name, "file": file, "text": " ".join(text.split())})
-    return rows
 
 
 ACTIONS = (open_corpus, align, view_utterance, mend_transcript, mend_pronunciation)

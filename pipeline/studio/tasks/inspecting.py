@@ -18,9 +18,9 @@ from pipeline.phones.records import Speaker
 from pipeline.reports.parts import even_cuts_s
 from pipeline.reports.summary import describe_totals, summarise
 from pipeline.reports.viewer import View, silent_views, with_sound
-from pipeline.studio import aligned
 from pipeline.studio.folder import write_text
 from pipeline.studio.project import LEXICON_NAME, Project
+from pipeline.studio.tasks import aligned
 from pipeline.studio.tasks.inputs import corpus_path, opened
 from pipeline.text.pronouncing import pronounce
 from pipeline.text.spelling import lower, split_words
@@ -41,11 +41,10 @@ def align(project: Project) -> None:
     rows = [
         row._asdict()
         | {
-            "file": files[row.name].relative_to(path).as_posix(),
+            "file": files[row.name].relative_to(path).as_posix() if row.name in files else None,
             "is_timed": row.name in utterances and _is_timed(utterances[row.name]),
         }
         for row in summary.rows
-        if row.name in files
     ]
     overview = {
         "fingerprint": fingerprint,

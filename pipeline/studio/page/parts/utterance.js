@@ -51,15 +51,19 @@ export function utterancePanel(project, align) {
   const load = coalesced(async (isOutdated) => {
     const { name, file, problems } = row;
     const part = Math.max(parts.selectedIndex, 0);
+    const finding = problems && notice("fair", `${problems[0].toUpperCase()}${problems.slice(1)}.`);
     try {
-      view = await call("view_utterance", { project, name, file, part });
+      view = file && (await call("view_utterance", { project, name, file, part }));
       if (isOutdated()) return;
+      fill(remarks, finding);
+      viewer.hidden = !view;
+      if (!view) return; // a dropped stretch of a file
       fill(parts, view.parts.map(({ start_s: startS, is_faulty: isFaulty }, k) =>
         h("option", { selected: k === part }, `From ${clock(startS)}${isFaulty ? ", with a fault" : ""}`)));
       fill(guesses, view.guessed.length > 0 && ["Guessed: ", view.guessed.map(guess)]);
-      fill(remarks, problems && notice("fair", `${problems[0].toUpperCase()}${problems.slice(1)}.`));
-      [parts.hidden, viewer.hidden, viewer.ariaBusy] = [view.parts.length < 2, false, false];
+      parts.hidden = view.parts.length < 2;
       await viewer.show(view);
+      viewer.ariaBusy = isOutdated();
     } catch (error) {
       viewer.hidden = true;
       fill(remarks, refusal(error.message));
@@ -84,10 +88,12 @@ export function utterancePanel(project, align) {
   function show(latest) {
     // New scores for the same utterance must not wipe what is being typed.
     if (latest.name !== row?.name || text.value === row.text) text.value = latest.text;
-    if (latest.name !== row?.name) fill(parts);
+    if (latest.name !== row?.name) Object.assign(parts, { length: 0, hidden: true });
     row = latest;
     title.textContent = row.name;
-    [transcript.hidden, timed.hidden, viewer.ariaBusy] = [Boolean(row.is_timed), !row.is_timed, true];
+    transcript.hidden = row.is_timed || !row.file;
+    timed.hidden = !row.is_timed;
+    viewer.ariaBusy = true;
     fill(figures, Object.entries(FIGURES).map(([key, [label, format]]) =>
       typeof row[key] === "number" && h("", {}, h("dt", {}, label), h("dd", {}, format(row[key])))));
     load();

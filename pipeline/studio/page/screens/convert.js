@@ -46,7 +46,7 @@ export async function convert({ name }, signal) {
     [chosen, loaded, shouldPlay] = [path, undefined, play];
     title.textContent = path ? fileName(path) : "Record or add some speech below, to hear it in this voice";
     saver.element.hidden = !path;
-    fill(status);
+    fill(status, !path && h("", {}, h("button", { onclick: addSample }, "Use a demo sentence")));
     player.clear();
     saver.suggest(path ?? "");
     for (const button of list.querySelectorAll(".pick")) button.ariaCurrent = button.value === path;
@@ -55,7 +55,7 @@ export async function convert({ name }, signal) {
 
   async function refresh(wanted) {
     const clips = await call("list_clips");
-    fill(list, clips.map(row), !clips.length && h("li.empty", {}, h("button", { onclick: addSample }, "Use a demo sentence")));
+    fill(list, clips.map(row));
     choose(wanted ?? (clips.includes(chosen) ? chosen : clips[0]), { play: Boolean(wanted) });
   }
 

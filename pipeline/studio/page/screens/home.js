@@ -21,7 +21,7 @@ export async function home(signal) {
       : welcome(make),
     loose > 0 && notice("fair",
       `This folder holds ${counted(loose, "recording")} of its own, and the studio takes each subfolder for one speaker. `,
-      "Move them into a subfolder, or start the studio on the folder above."),
+      "Put each speaker's files in a subfolder, or start the studio on the folder above."),
     demos.length > 0 && h("section.stack", {},
       h("", {}, h("h2", {}, "Try a demo voice"), h("p.muted", {}, "Made from synthetic speech, so they are nobody's own.")),
       h("ul.cards", {}, demos.map((name) => demoCard(name, signal)))),

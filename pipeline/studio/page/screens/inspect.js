@@ -11,7 +11,7 @@ const PAGE = 100; // rows are made as they are scrolled to
 const SHOWN = {
   all: ["All", () => true],
   flagged: ["With a problem", (row) => row.problems],
-  untranscribed: ["Without a transcript", (row) => !row.text],
+  untranscribed: ["Without a transcript", (row) => !row.text && !row.is_timed],
 };
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
@@ -82,7 +82,7 @@ function utteranceList(onChoose) {
   function item(row, number) {
     return h("li", { role: "option", id: `utterance-${number}`, onclick: () => choose(row) },
       h("strong.clipped", {}, row.name),
-      h("small.clipped", { dir: "auto" }, row.text || "No transcript"),
+      h("small.clipped", { dir: "auto" }, row.text || (row.is_timed ? "Timed text" : "No transcript")),
       row.problems && h("span.tag.fair.clipped", {}, row.problems));
   }
 
