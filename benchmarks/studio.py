@@ -114,7 +114,7 @@ def live(page: Page, studio: RunningStudio, minutes: float) -> None:
 
 
 def tapped_delay_ms(page: Page) -> float:
-    """The lag at which the two loudness contours agree best."""
+    """The lag at which the rises and falls of the two sounds agree best."""
     step = page.evaluate("Math.round(tapped.rate / 1000)")
     energies = page.evaluate(
         """(step) => [0, 1].map((channel) => {
@@ -124,8 +124,8 @@ def tapped_delay_ms(page: Page) -> float:
         })""",
         step,
     )
-    heard, played = (np.sqrt(np.convolve(each, np.hanning(21))) for each in energies)
-    agreement = scipy.signal.correlate(played - played.mean(), heard - heard.mean())
+    heard, played = (np.diff(np.sqrt(np.convolve(each, np.hanning(21)))) for each in energies)
+    agreement = scipy.signal.correlate(played, heard)
     lag = scipy.signal.correlation_lags(len(played), len(heard))[agreement.argmax()]
     return 1000 * lag * step / page.evaluate("tapped.rate")
 

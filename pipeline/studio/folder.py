@@ -11,7 +11,6 @@ from pathlib import Path
 
 from pipeline.audio.formats import FORMATS
 from pipeline.errors import InputError
-from pipeline.outputs import write_atomically
 
 CLIPS, CONVERTED = "to convert", "converted"
 PRIVATE = ".studio"  # hidden, so that the commands take nothing in it for speech or text
@@ -102,9 +101,3 @@ def free_place(path: Path) -> Path:
     """This path, or the first of `name 2`, `name 3` and so on that nothing has taken."""
     numbered = (path.with_stem(f"{path.stem} {number}") for number in itertools.count(2))
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
-
-
-def write_text(path: Path, text: str) -> None:
-    """A byte-order mark says UTF-8, whatever the corpus's other texts are read as."""
-    with write_atomically(path) as temporary:
-        temporary.write_text(f"{text}\n", "utf-8" if text.isascii() else "utf-8-sig", "replace")

@@ -1,5 +1,6 @@
 """What belongs to one voice: NAME/ with its recordings, NAME.voice and NAME.report/."""
 
+import codecs
 import contextlib
 import hashlib
 import os
@@ -88,6 +89,12 @@ class Project:
                 lexicon=str(self.lexicon) if self.lexicon.is_file() else None,
             )
         )
+
+    def write_text(self, path: Path, text: str) -> None:
+        """In UTF-8. Among texts that are read as something else, a byte-order mark says so."""
+        is_usual = codecs.lookup(self.profile().encoding).name == "utf-8"
+        with write_atomically(path) as temporary:
+            temporary.write_text(f"{text}\n", "utf-8" if is_usual else "utf-8-sig", "replace")
 
     def fingerprint(self) -> str:
         """It changes with any file, or with the way of reading them. No file is opened for it."""

@@ -80,6 +80,14 @@ def empty_project(studio, name, language="en-us"):
     return studio.folder / name
 
 
+def drop(page, path):
+    box, browser = page.locator(".dropzone").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
+        browser.send("Input.dispatchDragEvent", event)
+
+
 def start_take(page):
     button(page, "Record").click()
     expect(page.locator(".record .time")).to_have_text(SOME_SECONDS)
@@ -115,6 +123,10 @@ def test_a_demo_voice_plays_and_switches_and_downloads(visit, studio):
     kept = studio.folder / "converted" / "Demo woman" / "Demo sentence.mp3"
     assert download.value.suggested_filename == kept.name
     assert download.value.path().read_bytes() == kept.read_bytes()
+    page.add_init_script("HTMLAnchorElement.prototype.click = () => (window.cameAgain = true)")
+    page.reload()
+    expect(page.get_by_text("Kept in the studio's folder")).to_be_visible()
+    assert not page.evaluate("window.cameAgain")
 
 
 def test_a_first_visit_leads_by_keyboard_to_a_take_with_its_prompt(visit, start_studio, microphone):
@@ -196,7 +208,10 @@ def test_bad_files_and_too_little_speech_and_then_a_voice(visit, studio, speech,
     button(page, "Train the voice").click()
     expect(panel.get_by_role("alert")).to_contain_text("a voice needs at least 15 s")
 
-    page.set_input_files("[type=file]", speech[2:])
+    (dropped := tmp_path / "more").mkdir()
+    for file in speech[2:]:
+        shutil.copy(file, dropped)
+    drop(page, dropped)
     expect(page.get_by_text("Enough for a rough first try")).to_be_visible()
     button(page, "Train the voice").click()
     with page.expect_popup() as report:
@@ -206,6 +221,7 @@ def test_bad_files_and_too_little_speech_and_then_a_voice(visit, studio, speech,
     link(page, "Hear this voice").click()
     expect(page.get_by_role("region", name="Controls")).to_be_visible()
     assert Voice.load(studio.folder / "Files.voice").origin.target_s > 30
+    assert (folder / "more" / speech[-1].name).exists()
 
 
 def test_training_shows_its_progress_in_any_tab_and_can_be_cancelled(visit, studio, project, demo):
@@ -318,7 +334,7 @@ def test_a_transcript_and_a_pronunciation_are_mended_in_the_inspector(visit, pro
     button(page, "Save the pronunciation").click()
     page.locator(".phones .cell", has_text="ʒ").click()
     expect(page.locator(".readout")).to_contain_text("likely")
-    assert (project / "lexicon.txt").read_text("utf-8-sig") == "cherry\tʒ ɛ ɹ i\n"
+    assert (project / "lexicon.txt").read_text("utf-8") == "cherry\tʒ ɛ ɹ i\n"
 
 
 def test_deleting_is_undone_at_once_or_from_the_trash(visit, project, speech):

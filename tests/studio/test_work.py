@@ -20,9 +20,9 @@ from pipeline.text.coverage import phone_coverage
 CONTROLS = msgspec.to_builtins(Controls())
 
 
-def trained(studio, project):
+def trained(studio, project, source=None):
     studio.call("confirm_consent", project=project.name, given=True)
-    return studio.call("train", project=project.name, source=None)
+    return studio.call("train", project=project.name, source=source)
 
 
 def test_the_first_prompts_say_every_english_phone():
@@ -46,6 +46,8 @@ def test_the_next_prompt_is_unread_and_fills_a_gap():
 def test_a_kill_during_a_take_loses_no_sample_that_had_come(start_studio):
     samples = np.random.default_rng(0).integers(-(2**23), 2**23, 4_800, dtype="<i4")
     with start_studio() as studio, studio.socket("take") as take:
+        speaker = {"language": "de", "speaker": "", "encoding": "cp1251", "prompts": ""}
+        studio.call("describe_speaker", project="Ann", **speaker)
         take.send(json.dumps({"folder": "Ann", "rate_hz": 48_000, "text": "Grüße."}))
         take.send(samples.view(np.uint8).reshape(-1, 4)[:, :3].tobytes())
         studio.wait_for_take("Ann", 3 * len(samples))
@@ -123,6 +125,13 @@ def test_the_earlier_voice_outlives_a_cancelled_training_and_a_finished_one(stud
     assert Voice.load(voice).origin.target_s == pytest.approx(seconds, abs=0.1)
     studio.call("restore", deletion=studio.call("list_trash")[0]["id"])
     assert voice.read_bytes() == earlier
+
+
+def test_a_voice_is_refined_for_another_projects_speaker(studio, project, small_pair):
+    shutil.copytree(small_pair[0], studio.folder / "Source")
+    assert studio.follow(trained(studio, project, source="Source"))["state"] == "done"
+    voice = Voice.load(project.with_suffix(".voice"))
+    assert voice.source_pitch.median_hz < 150 < voice.target_pitch.median_hz
 
 
 def test_a_download_is_what_the_command_makes(studio, project, speech, tmp_path):

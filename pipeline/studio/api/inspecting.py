@@ -6,7 +6,7 @@ from typing import Any
 from pipeline.errors import InputError
 from pipeline.parallel import Progress
 from pipeline.studio.api.calls import Studio
-from pipeline.studio.folder import visible, write_text
+from pipeline.studio.folder import visible
 from pipeline.studio.jobs import Job
 from pipeline.studio.project import Project
 
@@ -36,14 +36,14 @@ def mend_transcript(studio: Studio, project: Project, file: str, text: str) -> N
     earlier = [Path(each) for each in visible(path.parent) if Path(each).stem == path.stem]
     texts = [each for each in earlier if each.suffix.lower() == ".txt"]
     studio.trash.put(f"An earlier transcript of {project.name}/{file}", texts)
-    write_text(path, text.strip())
+    project.write_text(path, text.strip())
 
 
 async def mend_pronunciation(studio: Studio, project: Project, word: str, phones: str) -> None:
     lexicon = await studio.workers.call("inspecting.mended_lexicon", project, word, phones)
     studio.trash.put(f"An earlier lexicon of {project.name}", [project.lexicon])
     if lexicon:
-        write_text(project.lexicon, lexicon)
+        project.write_text(project.lexicon, lexicon)
 
 
 ACTIONS = (open_corpus, align, view_utterance, mend_transcript, mend_pronunciation)

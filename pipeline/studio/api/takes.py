@@ -11,7 +11,8 @@ from starlette.websockets import WebSocket
 from pipeline import limits
 from pipeline.errors import InputError
 from pipeline.studio.api.calls import conversation, parsed, receive, to_json
-from pipeline.studio.folder import free_place, write_text
+from pipeline.studio.folder import free_place
+from pipeline.studio.project import Project
 
 SAMPLE_BYTES = 3  # all that any sound card gives
 LARGEST_TAKE_BYTES = 2 * 10**9  # nearly four hours at 48 kHz; a WAV file ends at 4 GB
@@ -31,15 +32,16 @@ async def record(socket: WebSocket) -> None:
         if isinstance(block := await receive(socket), bytes):
             folder.mkdir(parents=True, exist_ok=True)
             path = free_place(folder / time.strftime("take-%Y%m%d-%H%M%S.wav"))
-            await _write(path, opening, block, socket)
+            if opening.text:
+                project = Project(studio.folder, opening.folder)
+                project.write_text(path.with_suffix(".txt"), opening.text)
+            await _write(path, opening.rate_hz, block, socket)
         await socket.send_text(to_json({"path": path and studio.folder.relative(path)}))
 
 
-async def _write(path: Path, opening: _Opening, block: bytes | str, socket: WebSocket) -> None:
+async def _write(path: Path, rate_hz: int, block: bytes | str, socket: WebSocket) -> None:
     with path.open("xb") as file, wave.open(file, "wb") as sound:
-        sound.setparams((1, SAMPLE_BYTES, opening.rate_hz, 0, "NONE", ""))
-        if opening.text:
-            write_text(path.with_suffix(".txt"), opening.text)
+        sound.setparams((1, SAMPLE_BYTES, rate_hz, 0, "NONE", ""))
         while isinstance(block, bytes):
             if file.tell() + len(block) > LARGEST_TAKE_BYTES:
                 raise InputError("The take is as long as it can be, and is saved. Start another.")

@@ -6,11 +6,16 @@ const RETRY_MS = 2000;
 const changes = new EventTarget();
 let jobs = [];
 
+/** A report that was already on its way does not undo a job that we have started since. */
 function publish(latest) {
-  jobs = latest;
+  jobs = latest.map((job) => {
+    const known = jobOf(job.kind, job.project);
+    return known?.number > job.number ? known : job;
+  });
   changes.dispatchEvent(new Event("change"));
 }
 
+/** `onPresence` is told whether the server is there. It resolves once that is first known. */
 export function followServer(onPresence) {
   const socket = new WebSocket(socketAddress("jobs"));
   socket.onmessage = ({ data }) => {
@@ -23,6 +28,7 @@ export function followServer(onPresence) {
     publish(jobs.map((job) => (job.state === "running" ? { ...job, state: "failed", failure } : job)));
     setTimeout(followServer, RETRY_MS, onPresence);
   };
+  return new Promise((resolve) => changes.addEventListener("change", resolve, { once: true }));
 }
 
 export function jobOf(kind, project) {

@@ -43,5 +43,5 @@ addEventListener("click", ({ detail: clicks, target }) => {
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
-followServer((isThere) => (document.getElementById("gone").hidden = isThere));
+await followServer((isThere) => (document.getElementById("gone").hidden = isThere));
 show();

@@ -12,13 +12,12 @@ from pipeline.audio.records import Recording
 from pipeline.corpus.discovery import find_audio
 from pipeline.corpus.locales import language_code
 from pipeline.corpus.records import NO_TIERS, Corpus, Utterance
-from pipeline.corpus.textfiles import read_text
+from pipeline.corpus.textfiles import read_verbatim
 from pipeline.errors import InputError
 from pipeline.phones.records import Speaker
 from pipeline.reports.parts import even_cuts_s
 from pipeline.reports.summary import describe_totals, summarise
 from pipeline.reports.viewer import View, silent_views, with_sound
-from pipeline.studio.folder import write_text
 from pipeline.studio.project import LEXICON_NAME, Project
 from pipeline.studio.tasks import aligned
 from pipeline.studio.tasks.inputs import corpus_path, opened
@@ -74,9 +73,9 @@ def mended_lexicon(project: Project, word: str, phones: str) -> str:
     """The project's lexicon with this entry in place of the word's; without phones, with none."""
     if len(tokens := split_words(word)) != 1:
         raise InputError("Give one word, as the transcript spells it.")
-    word, encoding = lower(tokens[0].text), project.profile().encoding
-    lines = read_text(project.lexicon, encoding).splitlines() if project.lexicon.exists() else []
-    lines = [line for line in lines if lower(_HEADWORD.findall(line)[0]) != word]
+    word, path = lower(tokens[0].text), project.lexicon
+    lines = read_verbatim(path, project.profile().encoding).split("\n") if path.exists() else []
+    lines = [line for line in lines if line and _headword(line) != word]
     if phones.strip():
         lines.append(f"{word}\t{' '.join(phones.split())}")
     if lexicon := "\n".join(lines).strip():
@@ -84,9 +83,13 @@ def mended_lexicon(project: Project, word: str, phones: str) -> str:
     return lexicon
 
 
+def _headword(line: str) -> str:
+    return " ".join(lower(token.text) for token in split_words(_HEADWORD.findall(line)[0]))
+
+
 def _check_lexicon(project: Project, lexicon: str) -> None:
     with project.folder.scratch() as aside:
-        write_text(path := aside / LEXICON_NAME, lexicon)
+        project.write_text(path := aside / LEXICON_NAME, lexicon)
         reading = msgspec.structs.replace(project.reading(), lexicon=str(path))
         try:
             pronounce(Corpus(project.recordings, language_code(reading.language), ()), reading)

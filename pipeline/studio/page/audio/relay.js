@@ -6,7 +6,7 @@
 const QUANTUM = 128;
 const BLOCK = QUANTUM * Math.round(0.005 * sampleRate / QUANTUM);
 const inSamples = (seconds) => QUANTUM * Math.floor(seconds * sampleRate / QUANTUM);
-const SHORTEST_LAG = inSamples(0.046);
+const SHORTEST_LAG = inSamples(0.049);
 const LONGEST_LAG = inSamples(0.25);
 const LAG_STEP = inSamples(0.02); // added at each dropout, and while answers keep coming late
 const CALM = inSamples(10); // without a dropout, after which a step is taken back in a pause

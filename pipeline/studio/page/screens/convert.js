@@ -83,7 +83,11 @@ export async function convert({ name }, signal) {
 /** Converts the whole recording into the studio's folder, and hands that file to the browser. */
 function downloader(project, signal, choiceNow) {
   const format = menu(about.formats.map((suffix) => [suffix, suffix.toUpperCase()]), { ariaLabel: "Format" });
-  const onclick = () => startJob("convert", { project, suffix: format.value, ...choiceNow() });
+  let wasAskedHere = false;
+  function onclick() {
+    wasAskedHere = true;
+    return startJob("convert", { project, suffix: format.value, ...choiceNow() });
+  }
   const row = h(".row", {}, h("button", { onclick }, icon("download"), "Download"), format);
   const [progress, outcome] = [jobProgress("convert", project, "Converting all of it"), h(".stack")];
 
@@ -96,7 +100,7 @@ function downloader(project, signal, choiceNow) {
     const link = h("a", { href: fileAddress(path), download: "" }, path);
     fill(outcome, h("p.muted", {}, "Kept in the studio's folder as ", link, ".",
       leftOut.length > 0 && ` Left out: ${leftOut.join("; ")}.`));
-    if (hasJustEnded) link.click();
+    if (hasJustEnded && wasAskedHere) link.click();
   });
 
   function suggest(path) {

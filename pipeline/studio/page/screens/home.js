@@ -1,7 +1,7 @@
 // The first screen: every voice, and how to get one.
 
 import { address, counted, fill, h, icon, iconButton } from "../dom.js";
-import { jobOf, startJob } from "../jobs.js";
+import { startJob, watchJob } from "../jobs.js";
 import { notice } from "../parts/messages.js";
 import { askForNewVoice } from "../parts/speaker.js";
 import { about, call } from "../server.js";
@@ -11,13 +11,14 @@ const STEPS = [
   ["Train", "It takes seconds, and nothing leaves this computer."],
   ["Speak", "Convert any recording, or talk live in the new voice."],
 ];
+const TAGS = { training: ["tag fair", "Training"], ready: ["tag good", "Ready"], untrained: ["tag", "Not trained"] };
 
 export async function home(signal) {
   const { projects, demos, loose } = await call("list_projects");
   const make = h("button.primary.large", { onclick: askForNewVoice }, icon("plus"), "Make a voice");
   return h(".stack.wide", {},
     projects.length
-      ? [h(".row.between", {}, h("h1", {}, "Voices"), make), h("ul.cards", {}, projects.map(projectCard))]
+      ? [h(".row.between", {}, h("h1", {}, "Voices"), make), h("ul.cards", {}, projects.map((each) => projectCard(each, signal)))]
       : welcome(make),
     loose > 0 && notice("fair",
       `This folder holds ${counted(loose, "recording")} of its own, and the studio takes each subfolder for one speaker. `,
@@ -41,13 +42,16 @@ export function avatar(name) {
   return element;
 }
 
-function projectCard({ name, recordings, trained, failure }) {
-  const isTraining = jobOf("train", name)?.state === "running";
-  const [tone, state] = isTraining ? ["fair", "Training"] : trained ? ["good", "Ready"] : ["plain", "Not trained"];
+function projectCard({ name, recordings, trained, failure }, signal) {
+  const tag = h("span");
+  watchJob("train", name, signal, (job, hasJustEnded) => {
+    const state = job?.state === "running" ? "training" : trained || hasJustEnded ? "ready" : "untrained";
+    [tag.className, tag.textContent] = TAGS[state];
+  });
   return h("li", {},
     h("a.card.voice", { href: address(name, trained ? "convert" : "record") }, avatar(name),
       h("", {}, h("strong", {}, name), h("small", {}, failure ?? counted(recordings, "recording"))),
-      !failure && h(`span.tag.${tone}`, {}, state)));
+      !failure && tag));
 }
 
 function demoCard(name, signal) {

@@ -1,7 +1,7 @@
 // One voice: its heading, and the tabs for making, using and inspecting it.
 
 import { address, fill, h, icon, iconButton } from "../dom.js";
-import { watchJob } from "../jobs.js";
+import { jobOf, watchJob } from "../jobs.js";
 import { jobProgress, redraw, refusal, remove } from "../parts/messages.js";
 import { call, fileAddress } from "../server.js";
 import { convert } from "./convert.js";
@@ -18,7 +18,7 @@ const TABS = {
 };
 
 export async function voice(name, tab, signal) {
-  const project = await call("open_project", { project: name });
+  const project = await openProject(name);
   const { label, screen, needsVoice } = TABS[tab] ?? TABS.record;
   const content = await (needsVoice && !project.trained ? untrained : screen)(project, signal);
   const saver = h("a.button.quiet.square", {
@@ -34,6 +34,13 @@ export async function voice(name, tab, signal) {
       h("nav.tabs", { ariaLabel: "This voice" }, Object.entries(TABS).map(([key, each]) =>
         h("a", { href: address(name, key), ariaCurrent: each.label === label ? "page" : null }, each.label)))),
     content);
+}
+
+/** Training may end while the answer is on its way. */
+async function openProject(name) {
+  const before = jobOf("train", name)?.state;
+  const project = await call("open_project", { project: name });
+  return jobOf("train", name)?.state === before ? project : openProject(name);
 }
 
 function goHome() {
