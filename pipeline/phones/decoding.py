@@ -17,7 +17,7 @@ from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import Piece, Result, admit_unknown_sounds, align_piece
 from pipeline.phones.records import Alignment
 
-HALF_SAY_FRAMES = 500  # own models that rest on so many have half the say of the general ones
+HALF_SAY_FRAMES = 1000  # own models that rest on so many have half the say of the general ones
 
 
 class Decoded(NamedTuple):
@@ -37,18 +37,17 @@ def _decode_chunk(
     """The models forget the chunk first, or they would vouch for a wrong transcript in it."""
     chunk, own = job
     unbiased = models.without(own) if own else models
-    other_frames = models.frame_counts.sum() - (own.counts.sum() if own else 0)
-    say = float(other_frames / (other_frames + HALF_SAY_FRAMES))
-    return [_decode_piece(unbiased, say, piece) for piece in chunk]
+    return [_decode_piece(unbiased, piece) for piece in chunk]
 
 
-def _decode_piece(models: PhoneModels, say: float, piece: Piece) -> Decoded:
+def _decode_piece(models: PhoneModels, piece: Piece) -> Decoded:
     """Where the general models observe the piece, they help to align it, and they judge it."""
     judge: PhoneModels | GeneralModels = models
     table = judged = models.mixtures.log_likelihoods(piece.observations)
     if piece.encoded is not None:
         judge = GeneralModels.covering(models.phones, models.states)
         judged = judge.log_likelihoods(piece.encoded)
+        say = float(models.frame_counts.sum() / (models.frame_counts.sum() + HALF_SAY_FRAMES))
         table = (judged[:, : table.shape[1]] + say * table) / (1 + say)
     table = admit_unknown_sounds(table, models.states)
     alignment = _align_within_words(piece, table)

@@ -37,7 +37,7 @@ WORST_BADNESS = 1000.0
 # The general models have no norms, so they count fit alone, and only a fit that is far worse than
 # an accent explains. Such points weigh more, and most in the language that the models have learnt.
 GENERAL_SPREAD = 4.0
-ENGLISH_WEIGHT, FOREIGN_WEIGHT = 4.6, 1.9
+ENGLISH_WEIGHT, FOREIGN_WEIGHT = 4.8, 1.8
 MOST_POINTS_A_PHONE = 35  # before weighing: one odd phone is no wrong word
 # The worst stretch of a right transcript grows with its length.
 SENTENCE_SEGMENTS, LENIENCY_A_DOUBLING = 40, 0.2
@@ -97,17 +97,17 @@ def score(result: Result, features: Features, models: PhoneModels, complete: boo
     usual = Usual(*np.transpose([norms.by_phone.get(p, norms.overall) for p in alignment.phones]))
     duration_z = np.where(pause, 0.0, (np.log(frames) - usual.log_frames) / usual.log_frames_spread)
     shortest = ~pause & (frames <= models.states)
-    points = np.where(
-        pause, _pause_points(alignment, features.level_db), MINIMUM_LENGTH_POINTS * shortest
-    )
+    pause_points = _pause_points(alignment, features.level_db)
     if result.by_general_models:
-        points = _general_points(points, frames, evidence.fit, pause, models.language)
+        points = _general_points(frames, evidence.fit, pause, pause_points, models.language)
     else:
-        points += ~pause * (
+        phone_points = (
             _fit_points(frames, (usual.fit - evidence.fit) / norms.fit_spread)
             + IMPLAUSIBLE_POINTS * (evidence.posterior_high < IMPLAUSIBLE_POSTERIOR)
             + POINTS_PER_Z * np.maximum(np.abs(duration_z) - OUTLYING_DURATION_Z, 0)
+            + MINIMUM_LENGTH_POINTS * shortest
         )
+        points = np.where(pause, pause_points, phone_points)
     excluded, flags, worst_points = _verdict(alignment, points, pause)
     badness = min(worst_points / FLAGGING_POINTS, WORST_BADNESS)
     if not complete:
@@ -137,11 +137,14 @@ def _fit_points(frames: np.ndarray, spreads: np.ndarray) -> np.ndarray:
 
 
 def _general_points(
-    points: np.ndarray, frames: np.ndarray, fit: np.ndarray, pause: np.ndarray, language: str
+    frames: np.ndarray, fit: np.ndarray, pause: np.ndarray, pause_points: np.ndarray, language: str
 ) -> np.ndarray:
-    """The points so far, with the general models' view. They can tell a loud noise from speech."""
-    misfit = _fit_points(frames, (TYPICAL_FIT - fit) / GENERAL_SPREAD).clip(max=MOST_POINTS_A_PHONE)
-    points = np.where(pause, points.clip(max=frames * np.maximum(-fit, 0)), points + misfit)
+    """These models know a loud noise from speech, so a pause earns no more than its misfit."""
+    points = np.where(
+        pause,
+        pause_points.clip(max=frames * np.maximum(-fit, 0)),
+        _fit_points(frames, (TYPICAL_FIT - fit) / GENERAL_SPREAD).clip(max=MOST_POINTS_A_PHONE),
+    )
     weight = ENGLISH_WEIGHT if is_english_code(language) else FOREIGN_WEIGHT
     doublings = np.log2(max(len(points) / SENTENCE_SEGMENTS, 1))
     return points * weight / (1 + LENIENCY_A_DOUBLING * doublings)
