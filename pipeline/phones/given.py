@@ -62,7 +62,7 @@ def timed_words(
 
 def split_alignment(alignment: Alignment, piece_frames: int) -> Iterator[tuple[slice, Alignment]]:
     """Runs of whole segments, each about so long, with their frames."""
-    for first, stop in _runs(alignment.edges[:-1], piece_frames):
+    for first, stop in _runs(alignment.edges, piece_frames):
         edges, owners = alignment.edges[first : stop + 1], alignment.word_of_phone[first:stop]
         frames = slice(edges[0], edges[-1])
         phones, positions = alignment.phones[first:stop], alignment.positions[frames]
@@ -73,13 +73,17 @@ def split_words(timed: TimedWords, piece_frames: int) -> Iterator[tuple[slice, n
     """Runs of whole words and gaps, each about so long: their frames, and their words' numbers."""
     owners = timed.word_of_frame
     edges = np.flatnonzero(np.diff(owners, prepend=-2, append=-2))
-    for first, stop in _runs(edges[:-1], piece_frames):
+    for first, stop in _runs(edges, piece_frames):
         numbers = owners[edges[first:stop]]
         yield slice(edges[first], edges[stop]), numbers[numbers >= 0]
 
 
-def _runs(starts: np.ndarray, piece_frames: int) -> Iterator[tuple[int, int]]:
-    return pairwise([*np.flatnonzero(np.diff(starts // piece_frames, prepend=-1)), len(starts)])
+def _runs(edges: np.ndarray, piece_frames: int) -> Iterator[tuple[int, int]]:
+    """A very long segment stands alone, since the work grows with frames times segments."""
+    opening = (np.diff(edges[:-1] // piece_frames, prepend=-1) > 0) | (
+        np.diff(edges) > piece_frames
+    )
+    return pairwise([*np.flatnonzero(opening), len(opening)])
 
 
 def _tiling(intervals: Sequence[Interval], duration_s: float) -> tuple[np.ndarray, np.ndarray]:

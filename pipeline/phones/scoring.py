@@ -139,7 +139,7 @@ def _fit_points(frames: np.ndarray, spreads: np.ndarray) -> np.ndarray:
 def _general_points(
     frames: np.ndarray, fit: np.ndarray, pause: np.ndarray, pause_points: np.ndarray, language: str
 ) -> np.ndarray:
-    """These models know a loud noise from speech, so a pause earns no more than its misfit."""
+    """These models have heard many noises, so a loud pause earns no more than its misfit."""
     points = np.where(
         pause,
         pause_points.clip(max=frames * np.maximum(-fit, 0)),
