@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 from operator import methodcaller
 
@@ -33,7 +34,8 @@ FIRST_LESSON_FRAMES = 30_000  # of long recordings, for the models that then cut
 MOST_CUTTINGS = 3  # each with better models, until this share of the words is heard:
 ENOUGH_HEARD = 0.99
 ENOUGH_FRAMES = 12_000  # for a speaker's models to do without the general ones
-STRANGER_NATS = 0.4  # speech that fits saved models this much worse is not their speaker's
+
+Encode = Callable[[Utterance], np.ndarray]
 
 
 def prepare_speaker(
@@ -53,7 +55,7 @@ def align_speaker(
     features: Sequence[Features],
     models: PhoneModels | None = None,
     settings: PhoneSettings = PhoneSettings(),
-    encode: Callable[[Utterance], np.ndarray] | None = None,
+    encode: Encode | None = None,
 ) -> Speaker:
     """Align and score every transcript, with these models or with ones trained on the corpus.
 
@@ -79,20 +81,16 @@ def align_speaker(
 
     if takes:
         said = set().union(*(take.phones for take in takes)) - {PAUSE}
+        listen = partial(_with_encoded, corpus, encode)
         if models:
-            trained = Trained(models.covering(said), {}, ())
-            chunks = _chunks(takes, AcousticModel.trained(trained.models))
+            models = models.covering(said)
+            decoded = _reuse(models, takes, listen)
         else:
-            trained, chunks = _train(takes, (PAUSE, *sorted(said)), settings)
-        decoded = decode(trained, chunks)
-        norms = trained.models.norms or scoring.find_norms([e.result for e in chain(*decoded)])
-        doubted = _doubted(trained.models, takes, decoded) if encode else []
-        if encode and doubted:
-            utterances = [corpus.utterances[take.number] for take in doubted]
-            encoded = parallel_map(encode, utterances, "Listening")
-            decoded = decode(trained, _with_encoded(chunks, doubted, encoded))
-        models = replace(trained.models, language=corpus.language, norms=norms)
-        history = trained.log_likelihood_by_round
+            little = sum(len(take.observations) for take in takes) < ENOUGH_FRAMES
+            trained, chunks = _train(listen(takes) if little else takes, said, settings)
+            decoded, history = decode(trained, chunks), trained.log_likelihood_by_round
+            norms = scoring.find_norms(_own_results(trained, decoded))
+            models = replace(trained.models, language=corpus.language, norms=norms)
         for take, result in zip(takes, _joined(takes, decoded, models), strict=True):
             complete = take.is_all_heard(result.alignment)
             alignments[take.number] = result.alignment
@@ -118,9 +116,10 @@ def utterance_hmm(speaker: Speaker, number: int) -> tuple[Graph, Mixtures, np.nd
 
 
 def _train(
-    takes: Sequence[Take], phones: tuple[str, ...], settings: PhoneSettings
+    takes: Sequence[Take], said: set[str], settings: PhoneSettings
 ) -> tuple[Trained, list[list[Piece]]]:
     """Long recordings need models to be cut well, so first models learn from their beginnings."""
+    phones = (PAUSE, *sorted(said))
     long_count = sum(take.needs_cutting for take in takes)
     head = max(FIRST_LESSON_FRAMES // max(long_count, 1), LONGEST_PIECE_FRAMES + 1)
     beginnings = [
@@ -139,40 +138,45 @@ def _train(
     return trained, chunks
 
 
-def _chunks(takes: Sequence[Take], acoustic_model: AcousticModel) -> list[list[Piece]]:
-    pieces = parallel_map(methodcaller("pieces", acoustic_model), takes)
+def _reuse(
+    models: PhoneModels, takes: Sequence[Take], listen: Callable[[Sequence[Take]], list[Take]]
+) -> list[list[Decoded]]:
+    """Saved models need the general ones if they know too little, or know another voice."""
+    trained, own = Trained(models, {}, ()), AcousticModel.trained(models)
+    doubted = takes
+    if models.frame_counts.sum() >= ENOUGH_FRAMES:
+        decoded = decode(trained, _chunks(takes, own))
+        by_take = groupby(chain(*decoded), lambda each: each.piece.utterance)
+        suited = [scoring.suits(models, [each.result for each in parts]) for _, parts in by_take]
+        doubted = [take for take, is_suited in zip(takes, suited, strict=True) if not is_suited]
+        if not doubted:
+            return decoded
+    helped = {take.number: take for take in listen(doubted)}
+    takes = [helped.get(take.number, take) for take in takes]
+    return decode(trained, _chunks(takes, own, AcousticModel.general(own.phones, own.states)))
+
+
+def _chunks(
+    takes: Sequence[Take], own: AcousticModel, general_model: AcousticModel | None = None
+) -> list[list[Piece]]:
+    pieces = parallel_map(methodcaller("pieces", own, general_model), takes)
     return into_chunks(list(chain(*pieces)))
 
 
-def _doubted(
-    models: PhoneModels, takes: Sequence[Take], decoded: Sequence[Sequence[Decoded]]
-) -> list[Take]:
-    """The takes that need the general models: their own know too little, or know another voice."""
-    if models.frame_counts.sum() < ENOUGH_FRAMES:
+def _with_encoded(corpus: Corpus, encode: Encode | None, takes: Sequence[Take]) -> list[Take]:
+    if encode is None:
         return list(takes)
-    if not models.norms:
-        return []
-    by_take = groupby(chain(*decoded), lambda each: each.piece.utterance)
-    return [
-        take
-        for take, (_, own) in zip(takes, by_take, strict=True)
-        if scoring.fit_shortfall([each.result for each in own], models.norms) > STRANGER_NATS
-    ]
+    encoded = parallel_map(encode, [corpus.utterances[take.number] for take in takes], "Listening")
+    pairs = zip(takes, encoded, strict=True)
+    return [replace(take, encoded=frames[take.timeline.frames]) for take, frames in pairs]
 
 
-def _with_encoded(
-    chunks: Sequence[Sequence[Piece]], takes: Sequence[Take], encoded: Sequence[np.ndarray]
-) -> list[list[Piece]]:
-    """The same chunks, in which the pieces of these takes have their part of what was encoded."""
-    left = {t.number: own[t.timeline.frames] for t, own in zip(takes, encoded, strict=True)}
-
-    def joined(piece: Piece) -> Piece:
-        if piece.utterance not in left:
-            return piece
-        own, left[piece.utterance] = np.split(left[piece.utterance], [len(piece.observations)])
-        return replace(piece, encoded=own)
-
-    return [list(map(joined, chunk)) for chunk in chunks]
+def _own_results(trained: Trained, decoded: Sequence[Sequence[Decoded]]) -> list[Result]:
+    """By the speaker's models alone, since it is their norms that are saved."""
+    if decoded[0][0].result.by_general_models:
+        chunks = [[replace(each.piece, encoded=None) for each in chunk] for chunk in decoded]
+        decoded = decode(trained, chunks)
+    return [each.result for each in chain(*decoded)]
 
 
 def _joined(

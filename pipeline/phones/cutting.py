@@ -11,6 +11,7 @@ import numpy as np
 
 from hmmabn.inference import viterbi
 from pipeline.parallel import with_progress
+from pipeline.phones.general import GeneralModels
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import admit_unknown_sounds
 from pipeline.phones.records import Alignment
@@ -62,8 +63,14 @@ class AcousticModel:
 
     @classmethod
     def trained(cls, models: PhoneModels) -> "AcousticModel":
-        table = partial(_trained_table, models)
+        table = partial(_widened, models.mixtures.log_likelihoods, models.states)
         return cls(models.phones, models.states, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
+
+    @classmethod
+    def general(cls, phones: tuple[str, ...], states: int) -> "AcousticModel":
+        """This one observes the encoder's output."""
+        table = partial(_widened, GeneralModels.covering(phones, states).log_likelihoods, states)
+        return cls(phones, states, table, MODEL_COSTS, (NEAR_PHONES, FAR_PHONES))
 
 
 class _Hearing(NamedTuple):
@@ -143,9 +150,10 @@ def _search(
     return transcript.alignment(states), acoustic_model.costs.outside - shortfalls
 
 
-def _trained_table(models: PhoneModels, observations: np.ndarray) -> np.ndarray:
-    table = models.mixtures.log_likelihoods(observations)
-    return admit_unknown_sounds(table, models.states, MODEL_COSTS.outside)
+def _widened(
+    table: Callable[[np.ndarray], np.ndarray], states: int, observations: np.ndarray
+) -> np.ndarray:
+    return admit_unknown_sounds(table(observations), states, MODEL_COSTS.outside)
 
 
 def _cutting_point(found: Alignment, states: int) -> int:

@@ -50,6 +50,7 @@ LOWEST_FIT, TYPICAL_FIT = -0.5, 1.0
 WIDEST_SPREAD, TYPICAL_SPREAD = 2.8, 2.0
 LEEWAY_NAT_FRAMES = 3000
 LEAST_LOG_FRAMES_SPREAD = 0.15
+STRANGER_NATS = 0.4  # a median fit so far under the usual is another voice or microphone
 
 
 def find_norms(results: Sequence[Result]) -> Norms:
@@ -78,15 +79,17 @@ def find_norms(results: Sequence[Result]) -> Norms:
     return Norms(by_phone, Usual(*overall.tolist()), float(spread))
 
 
-def fit_shortfall(results: Sequence[Result], norms: Norms) -> float:
-    """The median nats by which these phones fit worse than is usual for the models' speaker."""
+def suits(models: PhoneModels, results: Sequence[Result]) -> bool:
+    """Whether these phones fit saved models about as well as those of their own speaker do."""
+    norms = models.norms
+    assert norms
     shortfalls = [
         norms.by_phone.get(phone, norms.overall).fit - fit
         for each in results
         for phone, fit in zip(each.alignment.phones, each.evidence.fit, strict=True)
         if phone != PAUSE
     ]
-    return float(np.median(shortfalls or 0.0))
+    return bool(shortfalls and np.median(shortfalls) <= STRANGER_NATS)
 
 
 def score(result: Result, features: Features, models: PhoneModels, complete: bool) -> Scores:

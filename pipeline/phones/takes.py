@@ -29,6 +29,7 @@ class Take:
     observations: np.ndarray
     text: Text
     timeline: Timeline
+    encoded: np.ndarray | None = None  # what the general models observe, if they take part
 
     @property
     def needs_cutting(self) -> bool:
@@ -51,12 +52,19 @@ class Take:
         heard = set(alignment.word_of_phone.tolist()) - {-1}
         return not self.needs_cutting or len(heard) == len(self.words)
 
-    def pieces(self, acoustic_model: AcousticModel) -> list[Piece]:
+    def pieces(self, own: AcousticModel, general: AcousticModel | None) -> list[Piece]:
         if not isinstance(self.text, Alignment):
-            return [self._piece(acoustic_model, *each) for each in self._cuts(acoustic_model)]
+            return [self._piece(own, *each) for each in self._cuts(own, general)]
         every_word = np.arange(len(self.words))
         return [
-            Piece(self.number, self.observations[frames], part, every_word)
+            Piece(
+                self.number,
+                self.observations[frames],
+                part,
+                every_word,
+                None,
+                self._encoded_at(frames),
+            )
             for frames, part in given.split_alignment(self.text, CHUNK_FRAMES)
         ]
 
@@ -65,19 +73,28 @@ class Take:
         assert not isinstance(self.text, Alignment)
         return self.text.words if isinstance(self.text, TimedWords) else self.text
 
-    def _cuts(self, acoustic_model: AcousticModel) -> Iterator[tuple[slice, np.ndarray]]:
+    def _cuts(
+        self, own: AcousticModel, general: AcousticModel | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
         if isinstance(self.text, TimedWords):
             yield from given.split_words(self.text, PIECE_FRAMES[0])
-        elif self.needs_cutting:
-            yield from cut(acoustic_model, self.observations, self._said)
-        else:
+        elif not self.needs_cutting:
             yield slice(None), np.arange(len(self._said))
+        elif general and self.encoded is not None:
+            yield from cut(general, self.encoded, self._said)
+        else:
+            yield from cut(own, self.observations, self._said)
 
     def _piece(self, acoustic_model: AcousticModel, frames: slice, heard: np.ndarray) -> Piece:
         words = [self._said[number] for number in heard]
         graph = transcript_graph(words, acoustic_model.phones, acoustic_model.states)
         bounds = self.text.word_of_frame[frames] if isinstance(self.text, TimedWords) else None
-        return Piece(self.number, self.observations[frames], graph, heard, bounds)
+        return Piece(
+            self.number, self.observations[frames], graph, heard, bounds, self._encoded_at(frames)
+        )
+
+    def _encoded_at(self, frames: slice) -> np.ndarray | None:
+        return None if self.encoded is None else self.encoded[frames]
 
 
 def make_take(
