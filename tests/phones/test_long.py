@@ -3,10 +3,14 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s
+from benchmarks.alignment import agreeing_words, excluded_frames, word_starts_s, write_joined
+from pipeline.config import Reading
+from pipeline.corpus.reading import read_corpus
 from pipeline.corpus.records import Interval
 from pipeline.phones import cutting, scoring
+from pipeline.phones.pieces import LONGEST_PIECE_FRAMES
 from pipeline.text.records import PAUSE
+from pipeline.training import load_speaker
 
 
 def test_one_long_file_aligns_from_nothing(john, tmp_path):
@@ -31,6 +35,15 @@ def test_a_preamble_and_an_unread_passage_are_passed_over_and_named(john, tmp_pa
     excluded = excluded_frames(joined, 0)
     assert excluded[:preamble_frames].mean() > 0.9
     assert excluded[preamble_frames:].mean() < 0.15
+
+
+def test_saved_models_follow_another_speakers_long_recording(john, demo, tmp_path):
+    clips = read_corpus(demo / "ljspeech/train", Reading()).utterances[:14]
+    write_joined(tmp_path / "long.wav", clips, clips)
+    joined = load_speaker(tmp_path, models=john.models)
+    assert joined.alignments[0].edges[-1] > LONGEST_PIECE_FRAMES
+    assert not np.isnan(word_starts_s(joined.alignments[0])).any()
+    assert not joined.scores[0].flags
 
 
 def test_a_long_given_alignment_comes_back_unchanged(built):
