@@ -40,7 +40,7 @@ GENERAL_SPREAD = 4.0
 ENGLISH_WEIGHT, FOREIGN_WEIGHT = 4.8, 1.8
 MOST_POINTS_A_PHONE = 35  # before weighing: one odd phone is no wrong word
 # The worst stretch of a right transcript grows with its length.
-SENTENCE_SEGMENTS, LENIENCY_A_DOUBLING = 40, 0.2
+SENTENCE_SEGMENTS, LENIENCY_A_DOUBLING = 40, 0.25
 
 OVERALL_WEIGHT_SEGMENTS = 10  # of all phones together, in the norm of one
 # Right transcripts give a median fit and a spread within these, or beyond them by at most
