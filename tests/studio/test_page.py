@@ -213,6 +213,7 @@ def test_bad_files_and_too_little_speech_and_then_a_voice(visit, studio, speech,
         shutil.copy(file, dropped)
     drop(page, dropped)
     expect(page.get_by_text("Enough for a rough first try")).to_be_visible()
+    expect(panel.get_by_role("alert")).to_have_count(0)
     button(page, "Train the voice").click()
     with page.expect_popup() as report:
         link(page, "Read the training report").click()

@@ -51,7 +51,9 @@ export function menu(choices, properties) {
 
 /** A key that works anywhere on a screen, except where the focused control needs it. */
 export function onKey(key, signal, action) {
-  const taken = key === " " ? "a, button, summary, input:not([type=range])" : "input:not([type=range], [type=radio], [type=checkbox])";
+  const taken = key === " "
+    ? "a, button, summary, input:not([type=range])"
+    : "input:not([type=range], [type=radio], [type=checkbox])";
   document.addEventListener("keydown", (event) => {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
     if (event.key.toLowerCase() !== key || !isPlain) return;

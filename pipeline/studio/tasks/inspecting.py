@@ -16,7 +16,7 @@ from pipeline.corpus.textfiles import read_verbatim
 from pipeline.errors import InputError
 from pipeline.phones.records import Speaker
 from pipeline.reports.parts import even_cuts_s
-from pipeline.reports.summary import describe_totals, summarise
+from pipeline.reports.summary import Summary, describe_totals, summarise
 from pipeline.reports.viewer import View, silent_views, with_sound
 from pipeline.studio.project import LEXICON_NAME, Project
 from pipeline.studio.tasks import aligned
@@ -29,28 +29,18 @@ _HEADWORD = re.compile(r'[\s"]*([^\s,;|="(]*)')  # of a lexicon's line, without 
 
 
 def align(project: Project) -> None:
-    fingerprint, path = project.fingerprint(), corpus_path(project)
-    speaker = load_speaker(path, project.reading())
-    summary, utterances = (
-        summarise(speaker),
-        {each.name: each for each in speaker.corpus.utterances},
-    )
-    files = find_audio(path) if speaker.corpus.dropped else {}
-    files |= {name: each.path for name, each in utterances.items()}
-    rows = [
-        row._asdict()
-        | {
-            "file": files[row.name].relative_to(path).as_posix() if row.name in files else None,
-            "is_timed": row.name in utterances and _is_timed(utterances[row.name]),
-        }
-        for row in summary.rows
-    ]
+    fingerprint = project.fingerprint()  # first, so that a change meanwhile shows
+    speaker = load_speaker(corpus_path(project), project.reading())
+    summary = summarise(speaker)
     overview = {
         "fingerprint": fingerprint,
-        "rows": rows,
         "summary": describe_totals(summary.totals)[0],
+        "rows": _rows(speaker.corpus, summary),
     }
-    entries = {aligned.utterance_key(name): _entry(speaker, k) for k, name in enumerate(utterances)}
+    entries = {
+        aligned.utterance_key(utterance.name): _entry(speaker, index)
+        for index, utterance in enumerate(speaker.corpus.utterances)
+    }
     aligned.save(project, {aligned.OVERVIEW: overview, **entries})
 
 
@@ -95,6 +85,18 @@ def _check_lexicon(project: Project, lexicon: str) -> None:
             pronounce(Corpus(project.recordings, language_code(reading.language), ()), reading)
         except InputError as error:
             raise InputError(str(error).replace(str(path), LEXICON_NAME)) from error
+
+
+def _rows(corpus: Corpus, summary: Summary) -> list[dict[str, Any]]:
+    """A dropped stretch of a recording has no file of its own."""
+    paths = find_audio(corpus.root) if corpus.dropped else {}
+    paths |= {each.name: each.path for each in corpus.utterances}
+    files = {name: path.relative_to(corpus.root).as_posix() for name, path in paths.items()}
+    timed = {each.name for each in corpus.utterances if _is_timed(each)}
+    return [
+        row._asdict() | {"file": files.get(row.name), "is_timed": row.name in timed}
+        for row in summary.rows
+    ]
 
 
 def _entry(speaker: Speaker, index: int) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import { fill, h } from "../dom.js";
 
 const REMEDIES = {
-  NotAllowedError: "The browser may not use the microphone. Allow it with the icon beside this page's address, and try again.",
+  NotAllowedError:
+    "The browser may not use the microphone. Allow it with the icon beside this page's address, and try again.",
   NotFoundError: "There is no microphone. Plug one in, and try again.",
   NotReadableError: "The microphone cannot be opened. Close other programs that use it, and try again.",
 };

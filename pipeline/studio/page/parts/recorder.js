@@ -18,7 +18,8 @@ export function recorder({ folder, signal, textNow = () => "", onSaved }) {
   function draw() {
     button.ariaPressed = Boolean(take);
     tester.hidden = Boolean(microphone);
-    fill(button, icon(take ? "stop" : "microphone"), take ? "Stop" : "Record", take && h("span.time", { ariaHidden: true }, "0:00"));
+    if (take) fill(button, icon("stop"), "Stop", h("span.time", { ariaHidden: true }, "0:00"));
+    else fill(button, icon("microphone"), "Record");
   }
 
   function hear({ data: samples }) {

@@ -46,7 +46,8 @@ export function askAboutSpeaker({ name, profile }) {
   };
   dialog("Language and prompts", [
     field("Language", inputs.language),
-    field("Your own prompts", inputs.prompts, "A sentence on each line; about forty are enough. English has prompts built in."),
+    field("Your own prompts", inputs.prompts,
+      "A sentence on each line; about forty are enough. English has prompts built in."),
     h("details", { open: Boolean(profile.speaker) }, h("summary", {}, "For a corpus from elsewhere"),
       h(".stack", {},
         field("Speaker", inputs.speaker, "The one to take, where its lists name several."),

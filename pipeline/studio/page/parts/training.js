@@ -12,14 +12,15 @@ export function trainingPanel(project, signal) {
   const consent = h("input", { type: "checkbox", checked: Boolean(project.profile.consent) });
   const source = menu([["", "Anyone"]]);
   const refining = h("details", { hidden: true }, h("summary", {}, "Refine it for one speaker"),
-    field("Whose speech will be converted?", source, "The voice learns from their recordings too, and still converts anyone."));
+    field("Whose speech will be converted?", source,
+      "The voice learns from their recordings too, and still converts anyone."));
   const button = h("button.large", { onclick: train });
   const form = h(".stack", {},
     h("label.check", {}, consent, "This is my own voice, or its speaker has agreed to this."), refining, button);
   const element = h("section.card.stack.training", { ariaLabel: "Train" },
     h("h2", {}, "Speech so far"), amount, checking, h(".stack.ruled", {}, outcome, form, progress.element));
 
-  let [isTrained, isEnough] = [project.trained, false];
+  let [isTrained, isEnough, checkedS] = [project.trained, false, undefined];
 
   function drawButton() {
     button.textContent = isTrained ? "Train again" : "Train the voice";
@@ -54,6 +55,9 @@ export function trainingPanel(project, signal) {
     show(checkup) {
       checking.hidden = true;
       fill(amount, describeAmount(checkup));
+      const seconds = checkup.findings?.seconds ?? 0;
+      if (seconds !== (checkedS ?? seconds)) outcome.querySelector("[role=alert]")?.remove(); // of other recordings
+      checkedS = seconds;
       isEnough = checkup.findings?.lack === "";
       drawButton();
     },
@@ -76,7 +80,7 @@ function describeAmount({ findings, failure, scant_s: scantS, enough_s: enoughS 
     h("p.advice", {}, text),
     isTranscribed && (missing.length
       ? h("p.muted.phones", {}, "Sounds still missing: ", missing.map((phone) => h("span.tag", {}, phone)))
-      : h("p.muted", {}, "Every sound has been said.")),
+      : h("p.muted", {}, "No common sound is missing.")),
     faults.length > 0 && notice("fair", steps(faults)),
   ];
 }

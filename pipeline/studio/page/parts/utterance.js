@@ -28,7 +28,8 @@ export function utterancePanel(project, align) {
   });
   const pronunciation = mending([
     h(".row.halves", {}, field("Word", word), field("Its phones", phones)),
-    h("small", {}, "Click a word above to fill this in. Write IPA or ARPAbet, with spaces. It holds for the whole corpus; no phones brings back the usual ones."),
+    h("small", {}, "Click a word above to fill this in. Write IPA or ARPAbet, with spaces. ",
+      "It holds for the whole corpus. To go back to the usual phones, save the word with none."),
     guesses,
   ], "Save the pronunciation", () => call("mend_pronunciation", { project, word: word.value, phones: phones.value }));
 

@@ -21,7 +21,8 @@ export async function home(signal) {
       ? [h(".row.between", {}, h("h1", {}, "Voices"), make), h("ul.cards", {}, projects.map((each) => projectCard(each, signal)))]
       : welcome(make),
     loose > 0 && notice("fair",
-      `This folder holds ${counted(loose, "recording")} of its own, and the studio takes each subfolder for one speaker. `,
+      `This folder holds ${counted(loose, "recording")} of its own, `,
+      "and the studio takes each subfolder for one speaker. ",
       "Put each speaker's files in a subfolder, or start the studio on the folder above."),
     demos.length > 0 && h("section.stack", {},
       h("", {}, h("h2", {}, "Try a demo voice"), h("p.muted", {}, "Made from synthetic speech, so they are nobody's own.")),

@@ -56,7 +56,9 @@ function nothing(name) {
 }
 
 function utteranceList(onChoose) {
-  const search = h("input", { type: "search", placeholder: "Search names, words and problems", ariaLabel: "Search", oninput: filter });
+  const search = h("input", {
+    type: "search", placeholder: "Search names, words and problems", ariaLabel: "Search", oninput: filter,
+  });
   const shown = menu(Object.entries(SHOWN).map(([key, [label]]) => [key, label]), { ariaLabel: "Show", onchange: filter });
   const order = menu([["worst", "Worst first"], ["name", "By name"]], { ariaLabel: "Order", onchange: filter });
   const count = h("p.muted", { role: "status", id: "matches" });

@@ -54,7 +54,8 @@ export function record(project, signal) {
 /** The sentence on show stays there while new ones arrive, since someone may be reading it. */
 function promptCard(project) {
   const { language } = project.profile;
-  const [heading, sentence] = [h("h2", {}, "Read this aloud"), h(".prompt", { ariaLive: "polite" }, waiting("Choosing a sentence…"))];
+  const heading = h("h2", {}, "Read this aloud");
+  const sentence = h(".prompt", { ariaLive: "polite" }, waiting("Choosing a sentence…"));
   const skipper = h("button.quiet.small", {}, "Skip");
   const [read, skipped] = [new Set(), new Set()];
   let [current, upcoming, isKnown] = [undefined, [], false];
@@ -117,7 +118,8 @@ function takeList(project, signal, onDelete) {
     return h("li", {},
       h("button.quiet.square.hear", { value: path, ariaLabel: `Play ${name}`, onclick: () => hear(path) }),
       h(".grow", {}, h("span.clipped", { dir: "auto" }, text || name),
-        h("small", {}, text && `${name} · `, clock(Math.round(seconds)), problems.map((each) => h("span.tag.fair", {}, each)))),
+        h("small", {}, text && `${name} · `, clock(Math.round(seconds)),
+          problems.map((each) => h("span.tag.fair", {}, each)))),
       iconButton("trash", `Delete ${name}`, () => onDelete(path, text)));
   }
 

@@ -12,7 +12,8 @@ export async function trash() {
     h(".row.between", {}, h("h1", {}, "Trash"), deletions.length > 0 && h("button", { onclick: empty }, "Empty the trash")),
     h("section.card", {}, h("ul.list", {},
       deletions.map(row),
-      !deletions.length && h("li.empty", {}, "Nothing here. What you delete or replace waits here until you empty the trash."))));
+      !deletions.length && h("li.empty", {},
+        "Nothing here. What you delete or replace waits here until you empty the trash."))));
 }
 
 function row({ id, label, time_s: timeS }) {
