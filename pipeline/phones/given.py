@@ -80,9 +80,8 @@ def split_words(timed: TimedWords, piece_frames: int) -> Iterator[tuple[slice, n
 
 def _runs(edges: np.ndarray, piece_frames: int) -> Iterator[tuple[int, int]]:
     """A very long segment stands alone, since the work grows with frames times segments."""
-    opening = (np.diff(edges[:-1] // piece_frames, prepend=-1) > 0) | (
-        np.diff(edges) > piece_frames
-    )
+    opening = np.diff(edges[:-1] // piece_frames, prepend=-1) > 0
+    opening |= np.diff(edges) > piece_frames
     return pairwise([*np.flatnonzero(opening), len(opening)])
 
 

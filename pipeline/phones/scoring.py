@@ -18,6 +18,7 @@ WRONG_WORDS = "words do not match the speech"
 EXTRA_SPEECH = "speech is missing from the transcript"
 UNHEARD_WORDS = "part of the transcript was not heard"
 TEXT_TOO_LONG = "transcript is too long for the audio"
+WORD_TOO_LONG = "a timed word holds a whole passage, so its tier should be named sentences"
 NO_SPEECH = "no speech was heard"
 
 # Suspicion is counted in points. A frame of a phone earns one for each spread by which its fit is

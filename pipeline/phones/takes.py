@@ -19,6 +19,7 @@ from pipeline.phones.transcript_graph import minimum_frames, transcript_graph
 from pipeline.text.records import Word
 
 SILENT_DB = -90
+MOST_WORD_PHONES = 600  # about the longest piece: a timed word is never cut
 
 Text = tuple[Word, ...] | TimedWords | Alignment
 
@@ -113,6 +114,8 @@ def make_take(
         text, timeline = given.given_alignment(utterance, frame_count, states)
         fits = len(text.phones) <= frame_count
     elif utterance.given_words:
+        if any(minimum_frames([word], states=1) > MOST_WORD_PHONES for word in said):
+            return scoring.WORD_TOO_LONG
         text, timeline = given.timed_words(utterance, said, frame_count, states)
         fits = text.most_segments <= frame_count
     else:

@@ -85,3 +85,10 @@ def test_more_given_phones_than_frames_are_named(built):
     phones = tuple(map(Interval, times_s, times_s[1:], "sa" * 100))
     speaker = built.align([clip], given={0: {"given_phones": phones}})
     assert speaker.scores[0].flags == (scoring.TEXT_TOO_LONG,)
+
+
+def test_a_whole_passage_in_one_timed_word_is_named(built):
+    [clip] = built.several(1)
+    clip.words = (Word("passage", (("s", "a") * 400,)),)
+    speaker = built.align([clip], given={0: {"given_words": (Interval(0.2, 1.0, "passage"),)}})
+    assert speaker.scores[0].flags == (scoring.WORD_TOO_LONG,)
