@@ -33,6 +33,8 @@ def evaluate(
     Several voices are set side by side, and compared with the first. --config says how to read
     the corpora; its other settings must be those that the voices were trained with.
     """
+    if any(options[name] for name in ("phones", "src_phones", "trg_phones")):
+        raise click.UsageError("--phones would do nothing, since evaluate writes no phones.")
     chosen = click.get_current_context().get_parameter_source("config") != ParameterSource.DEFAULT
     preset = chosen and options["config"].lower() in {path.stem for path in PRESETS.glob("*.toml")}
     settings, controls = settings_from(options), controls_from(options)

@@ -79,11 +79,12 @@ def _check_trained_so(voice: Voice, path: Path, settings: Settings, preset: bool
     """The settings that trained a voice may be given again. Any others would do nothing."""
     usual, asked = _for_training(Settings()), _for_training(settings)
     trained = _for_training(voice.origin.settings) if voice.origin.settings else usual
+    fault = "was not trained so" if voice.origin.settings else "does not record its settings"
     for name, value in asked.items():
         if value != trained[name] and (preset or value != usual[name]):
             raise InputError(
                 f"--config sets {name} to {value}, which would do nothing: evaluate trains no "
-                f"voice, and {path} was not trained so. Train a voice with this "
+                f"voice, and {path} {fault}. Train a voice with this "
                 "--config and evaluate that, or leave the option out."
             )
 

@@ -68,12 +68,7 @@ def worst(grades: Iterable[Grade]) -> Grade:
 
 def grade(summary: Summary, learnt_from: bool = True) -> Grade:
     """Too little speech counts against a corpus only where models were learnt from it."""
-    return worst([_fault_grade(summary), amount_grade(summary) if learnt_from else "good"])
-
-
-def amount_grade(summary: Summary) -> Grade:
-    learnt_s = summary.totals.learnt_s
-    return "poor" if learnt_s < SCANT_S else "fair" if learnt_s < ENOUGH_S else "good"
+    return worst([_fault_grade(summary), _amount_grade(summary) if learnt_from else "good"])
 
 
 def repairs(summary: Summary, who: str = "") -> list[Step]:
@@ -136,7 +131,7 @@ def sound_faults(survey: Survey, whose: str = "the") -> list[Step]:
 
 
 def more_speech(summary: Summary, whose: str) -> list[Step]:
-    if (severity := amount_grade(summary)) == "good":
+    if (severity := _amount_grade(summary)) == "good":
         return []
     learnt = duration(summary.totals.learnt_s)
     detail = f"There is {learnt} to learn from; aim for three to five minutes."
@@ -159,6 +154,11 @@ def console_steps(steps: Sequence[Step]) -> list[str]:
         )
         for step in steps
     ]
+
+
+def _amount_grade(summary: Summary) -> Grade:
+    learnt_s = summary.totals.learnt_s
+    return "poor" if learnt_s < SCANT_S else "fair" if learnt_s < ENOUGH_S else "good"
 
 
 def _fault_grade(summary: Summary) -> Grade:

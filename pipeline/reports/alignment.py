@@ -1,5 +1,7 @@
 """What `hmmvc align` writes and prints."""
 
+from collections.abc import MutableMapping
+
 from pipeline.corpus.records import Corpus
 from pipeline.phones.records import Speaker
 from pipeline.phonetics.measuring import Acoustics
@@ -23,7 +25,7 @@ _HEADLINES = {
 
 def alignment_files(
     speaker: Speaker, acoustics: Acoustics | None = None, settings: object = None
-) -> dict[str, bytes]:
+) -> MutableMapping[str, bytes]:
     """TextGrids, tables, summary.json, the page and its sound, by their paths in the folder."""
     summary = summarise(speaker)
     verdict = _verdict(summary)
@@ -40,7 +42,7 @@ def alignment_files(
         made=made,
     )
     totals = json_bytes({"verdict": verdict.as_json(), **speaker_json(summary), **made})
-    return files | listening.files | {"summary.json": totals, "index.html": page}
+    return listening.beside(files | {"summary.json": totals, "index.html": page})
 
 
 def alignment_names(corpus: Corpus) -> list[str]:

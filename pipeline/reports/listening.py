@@ -5,8 +5,9 @@ report also plays every format, survives a move, and tells nothing of where the 
 """
 
 import itertools
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping, MutableMapping, Sequence
+from typing import Any, NamedTuple, cast
 
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.parallel import parallel_map
@@ -17,6 +18,7 @@ from pipeline.reports.textgrids import textgrid_names
 from pipeline.reports.viewer import View, silent_views, with_sound
 
 BUNDLE_S = 60  # of sound in a file
+BATCH_BUNDLES = 32
 INLINE_S = 20  # of the worst speech is in the page too, for one that is sent on its own
 # What became of an utterance, the worst first, with the colour that says so.
 STANDINGS = {
@@ -37,9 +39,30 @@ class Part(NamedTuple):
     view: View
 
 
+class Bundles(Mapping[str, bytes]):
+    """Files that are made a batch at a time as they are read, so that memory holds only a few."""
+
+    def __init__(self, parts: dict[str, list[Part]]) -> None:
+        self._parts, self._names = parts, list(parts)
+        self._batch: dict[str, bytes] = {}
+
+    def __getitem__(self, name: str) -> bytes:
+        if name not in self._batch and name in self._parts:
+            names = self._names[self._names.index(name) :][:BATCH_BUNDLES]
+            contents = parallel_map(_bundle, [self._parts[each] for each in names])
+            self._batch = dict(zip(names, contents, strict=True))
+        return self._batch[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 class Listening:
     def __init__(self) -> None:
-        self.files: dict[str, bytes] = {}
+        self._bundles: dict[str, list[Part]] = {}
         self._rows: list[dict[str, Any]] = []
         self._parts: dict[str, Part] = {}
 
@@ -54,12 +77,10 @@ class Listening:
         """`written` has the names of the speaker's TextGrids, within the folder `who`."""
         folder, corpus = who and f"{who}/", speaker.corpus
         parts = _parts(speaker, folder, units)
-        bundles: dict[str, list[Part]] = {folder + name: [] for name in bundle_names(corpus)}
+        self._bundles |= {folder + name: [] for name in bundle_names(corpus)}
         for part in itertools.chain(*parts.values()):
-            bundles[part.bundle].append(part)
+            self._bundles[part.bundle].append(part)
             self._parts[part.key] = part
-        contents = parallel_map(_bundle, list(bundles.values()), "Writing the report")
-        self.files |= zip(bundles, contents, strict=True)
 
         grids = {path: name for path, name in textgrid_names(corpus).items() if name in written}
         for row in summary.rows:
@@ -71,6 +92,10 @@ class Listening:
                 entry["textgrid"] = folder + grids[path] if path in grids else None
                 entry["parts"] = [_part_entry(part, with_words=len(own) > 1) for part in own]
             self._rows.append(entry)
+
+    def beside(self, files: dict[str, bytes]) -> MutableMapping[str, bytes]:
+        """The files of sound, and then these."""
+        return ChainMap(files, cast(dict[str, bytes], Bundles(self._bundles)))  # only read
 
     def page_data(self) -> dict[str, object]:
         ranks = {standing: rank for rank, standing in enumerate(STANDINGS)}

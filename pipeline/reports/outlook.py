@@ -6,6 +6,7 @@
 from dataclasses import dataclass
 
 from pipeline.clock import ANALYSIS_RATE_HZ
+from pipeline.config import Settings
 from pipeline.corpus.records import Corpus
 from pipeline.reports import advice
 from pipeline.reports.advice import Grade
@@ -14,14 +15,9 @@ from pipeline.reports.summary import Summary
 from pipeline.survey import Survey
 
 _HEADLINES = {
-    "good": "Expect clean speech that is much like the target, though not the same.",
-    "fair": "Expect a likeness, but a weaker one than better recordings would give.",
+    "good": "Expect natural speech, from about half to most of the way to the target's voice.",
+    "fair": "Expect a likeness, but not the closest that hmmvc can give.",
     "poor": "Expect a weak likeness.",
-}
-_AMOUNTS = {
-    "good": "Enough. More would add little, unless it comes from other sessions.",
-    "fair": "Some speakers need more for a full likeness.",
-    "poor": "Too little: the likeness suffers.",
 }
 
 
@@ -40,10 +36,9 @@ class Outlook:
     factors: list[Factor]
 
 
-def outlook(corpus: Corpus, summary: Summary, survey: Survey) -> Outlook:
-    amount = advice.amount_grade(summary)
+def outlook(corpus: Corpus, summary: Summary, survey: Survey, settings: Settings) -> Outlook:
     factors = [
-        Factor("Speech", duration(summary.totals.learnt_s), amount, _AMOUNTS[amount]),
+        _amount(summary.totals.learnt_s),
         _sound("Noise", f"{survey.snr_db:.0f} dB under the speech", survey.noisy),
     ]
     if survey.clarity_db is not None:
@@ -54,11 +49,20 @@ def outlook(corpus: Corpus, summary: Summary, survey: Survey) -> Outlook:
     if (rate_hz := max(each.rate_hz for each in corpus.utterances)) < ANALYSIS_RATE_HZ:
         effect = "The voice lacks what lies above."
         factors.append(Factor("Band", f"up to {rate_hz / 2000:g} kHz", "fair", effect))
+    if settings.method != Settings().method:
+        effect = "The default usually comes closer."
+        factors.append(Factor("Method", settings.method, "fair", effect))
     grade = advice.worst(factor.grade for factor in factors)
     return Outlook(grade, _HEADLINES[grade], factors)
+
+
+def _amount(learnt_s: float) -> Factor:
+    if learnt_s < advice.SCANT_S:
+        return Factor("Speech", duration(learnt_s), "fair", "So little costs some likeness.")
+    return Factor("Speech", duration(learnt_s), "good", "For most speakers, more adds little.")
 
 
 def _sound(name: str, measured: str, is_fault: bool) -> Factor:
     if is_fault:
         return Factor(name, measured, "fair", "It costs both likeness and naturalness.")
-    return Factor(name, measured, "good", "As in a studio recording.")
+    return Factor(name, measured, "good", "Low enough.")

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -65,9 +65,9 @@ class TrainingReport:
         self._route = self._matching.route if self._matching else _ALONE
         self.verdict = _verdict(self._parties, self._route)
         target = self._parties[-1]
-        self.outlook = outlook(target.speaker.corpus, target.summary, target.survey)
+        self.outlook = outlook(target.speaker.corpus, target.summary, target.survey, self._settings)
 
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> Mapping[str, bytes]:
         """The page, summary.json, and each speaker's tables, TextGrids and sound, by path."""
         listening, sides = Listening(), []
         files: dict[str, bytes] = {}
@@ -84,7 +84,7 @@ class TrainingReport:
         speakers = {party.who: party.as_json() for party in self._parties}
         totals = json_bytes({"verdict": self.verdict.as_json(), **shared, **speakers, **made})
         page = self._page(sides=sides, data=listening.page_data(), made=made, **shared)
-        return files | listening.files | {"summary.json": totals, "index.html": page}
+        return listening.beside(files | {"summary.json": totals, "index.html": page})
 
     def text(self) -> str:
         lines = [p.who.capitalize() + "  " + "\n        ".join(p.lines()) for p in self._parties]
@@ -104,6 +104,7 @@ class TrainingReport:
             rare=_lacking_phones(source[0].summary, target.summary) if source else [],
             examples=converted_examples(self._voice, speakers.get("source")),
             target_clip=typical_clip(*speakers["target"]),
+            converts_anyone=self._settings.method != "joint",
             command=shlex.join([*command, "speech.wav", "-o", "converted.wav"]),
             **context,
         )

@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from pipeline.config import Settings
 from pipeline.corpus.records import UNMARKED, Dropped
 from pipeline.reports.alignment import alignment_files
 from pipeline.reports.training import TrainingReport
+from pipeline.survey import OneVoice, Survey
 from pipeline.training.records import PhoneMatch
 
 
@@ -63,4 +65,23 @@ def test_a_narrow_band_target_is_pointed_out(build, rate_hz):
     speaker = build.speaker([(replace(utterance, rate_hz=rate_hz), *rest)])
     assert ("muffled" in TrainingReport(build.training(speaker, speaker)).text()) == (
         rate_hz == 8000
+    )
+
+
+@pytest.mark.parametrize(
+    ("survey", "method", "factor", "grade"),
+    [
+        (Survey(40.0, 28.0, ()), "retrieval", None, "good"),
+        (Survey(40.0, 7.0, ()), "retrieval", "Echo", "fair"),
+        (Survey(40.0, None, ()), "joint", "Method", "fair"),
+        (Survey(40.0, 28.0, (OneVoice(99, ("a",)),) * 2), "retrieval", "Speakers", "poor"),
+    ],
+)
+def test_the_outlook_names_what_holds_a_voice_back(build, survey, method, factor, grade):
+    training = build.training(None, build.speaker([build.aligned(build.recording("a.wav", 160))]))
+    training.surveys["target"] = survey
+    outlook = TrainingReport(training, settings=Settings(method=method)).outlook
+    assert outlook.grade == grade
+    assert [each.name for each in outlook.factors if each.grade != "good"] == [factor] * bool(
+        factor
     )

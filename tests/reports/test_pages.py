@@ -141,8 +141,8 @@ def test_a_good_and_a_poor_verdict_and_outlook(open_page, build, seconds, grade)
     page = open_page(TrainingReport(build.training(speaker, speaker)).files())
     assert page.locator(f"main > #verdict.{grade}:first-child").is_visible()
     assert ("Record more" in page.locator("#verdict").inner_text()) == (grade == "poor")
-    assert page.locator(f".factors .{grade}", has_text="Speech").first.is_visible()
-    assert ("weak likeness" in page.locator("#voice").inner_text()) == (grade == "poor")
+    assert page.locator(".factors .fair", has_text="20.0 s").count() == (grade == "poor")
+    assert ("Expect natural speech" in page.inner_text("#voice")) == (grade == "good")
 
 
 def test_the_worst_step_comes_first_and_words_are_quoted(open_page, build):

@@ -55,6 +55,7 @@ def test_the_target_alone_gives_pythons_voice_and_a_report(hmmvc, pair, target_o
     [
         ("train a b c -o d", "Give TRG, or SRC and TRG"),
         ("train a -o d --src-language de", "--src-language needs a source"),
+        ("evaluate a.voice b c -o d --phones arpabet", "--phones would do nothing"),
         ("live", "Name a voice"),
         ("live a.voice --pipe", "--pipe needs --rate"),
     ],
