@@ -114,7 +114,7 @@ def make_take(
         text, timeline = given.given_alignment(utterance, frame_count, states)
         fits = len(text.phones) <= frame_count
     elif utterance.given_words:
-        if any(minimum_frames([word], states=1) > MOST_WORD_PHONES for word in said):
+        if any(len(phones) > MOST_WORD_PHONES for word in said for phones in word.pronunciations):
             return scoring.WORD_TOO_LONG
         text, timeline = given.timed_words(utterance, said, frame_count, states)
         fits = text.most_segments <= frame_count
