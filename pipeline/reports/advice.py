@@ -66,11 +66,6 @@ def worst(grades: Iterable[Grade]) -> Grade:
     return min(grades, key=WORST_FIRST.index)
 
 
-def grade(summary: Summary, learnt_from: bool = True) -> Grade:
-    """Too little speech counts against a corpus only where models were learnt from it."""
-    return worst([_fault_grade(summary), _amount_grade(summary) if learnt_from else "good"])
-
-
 def repairs(summary: Summary, who: str = "") -> list[Step]:
     """What to mend, with the files named worst first. `who` is "source", "target" or nothing."""
 
@@ -105,10 +100,6 @@ def describe_sound(survey: Survey) -> str:
     return noise if survey.clarity_db is None else f"{noise}; {room}"
 
 
-def sound_grade(survey: Survey) -> Grade:
-    return "poor" if survey.voices else "fair" if survey.noisy or survey.reverberant else "good"
-
-
 def sound_faults(survey: Survey, whose: str = "the") -> list[Step]:
     steps, subject = [], f"{whose.capitalize()} recordings"
     if survey.voices:
@@ -131,11 +122,11 @@ def sound_faults(survey: Survey, whose: str = "the") -> list[Step]:
 
 
 def more_speech(summary: Summary, whose: str) -> list[Step]:
-    if (severity := _amount_grade(summary)) == "good":
+    learnt_s = summary.totals.learnt_s
+    if learnt_s >= ENOUGH_S:
         return []
-    learnt = duration(summary.totals.learnt_s)
-    detail = f"There is {learnt} to learn from; aim for three to five minutes."
-    return [Step(f"Record more of {whose}.", detail, severity)]
+    detail = f"There is {duration(learnt_s)} to learn from; aim for three to five minutes."
+    return [Step(f"Record more of {whose}.", detail, "poor" if learnt_s < SCANT_S else "fair")]
 
 
 def console_text(lines: Sequence[str], verdict: Verdict) -> str:
@@ -154,11 +145,6 @@ def console_steps(steps: Sequence[Step]) -> list[str]:
         )
         for step in steps
     ]
-
-
-def _amount_grade(summary: Summary) -> Grade:
-    learnt_s = summary.totals.learnt_s
-    return "poor" if learnt_s < SCANT_S else "fair" if learnt_s < ENOUGH_S else "good"
 
 
 def _fault_grade(summary: Summary) -> Grade:

@@ -7,7 +7,7 @@ from pipeline.phones.records import Speaker
 from pipeline.phonetics.measuring import Acoustics
 from pipeline.reports import advice
 from pipeline.reports.advice import Link, Phrase, Step, Verdict
-from pipeline.reports.formats import counted, html_bytes, json_bytes
+from pipeline.reports.formats import counted, duration, html_bytes, json_bytes
 from pipeline.reports.listening import Listening, bundle_names
 from pipeline.reports.provenance import corpus_title, provenance
 from pipeline.reports.speaker import speaker_files, speaker_json
@@ -59,19 +59,19 @@ def describe_alignment(speaker: Speaker) -> str:
 
 def _verdict(summary: Summary) -> Verdict:
     totals, trained_here = summary.totals, bool(summary.log_likelihood_by_round)
-    grade = advice.grade(summary, learnt_from=trained_here) if totals.aligned else "poor"
     steps = advice.repairs(summary)
     if names := [row.name for row in summary.rows if row.status == "untranscribed"]:
         action = f"Transcribe {counted(len(names), 'file')}, to get a TextGrid for each:"
         links: list[Phrase] = [[Link(name, "", name)] for name in sorted(names)]
         steps.append(Step(action, [*advice.listed(links), "."], "fair"))
-        grade = "fair" if grade == "good" else grade
-    if trained_here:
-        steps += advice.more_speech(summary, "this speaker")
+    if trained_here and totals.learnt_s < advice.ENOUGH_S:
+        detail = f"With {duration(totals.learnt_s)} to learn from, the boundaries are less sure."
+        steps.append(Step("Align more of this speaker at once, if you have it.", detail, "fair"))
     if totals.aligned:
         steps.append(
             Step("Open the TextGrids in Praat,", "starting from the top of utterances.csv.")
         )
+    grade = advice.worst(step.grade for step in steps) if totals.aligned else "poor"
     return Verdict(
         grade,
         _HEADLINES[grade] if totals.aligned else "Nothing could be aligned.",

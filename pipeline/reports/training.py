@@ -147,8 +147,6 @@ def _substitutes(matching: Matching) -> list[PhoneMatch]:
 
 
 def _verdict(parties: list[Party], route: str) -> Verdict:
-    grades = [advice.grade(party.summary) for party in parties]
-    grade = advice.worst(grades + [advice.sound_grade(party.survey) for party in parties])
     steps = _wider_band(parties[-1])
     for party in reversed(parties):  # the target's faults are the ones that will be heard
         steps += advice.sound_faults(party.survey, f"the {party.who}'s")
@@ -156,6 +154,7 @@ def _verdict(parties: list[Party], route: str) -> Verdict:
         steps += advice.more_speech(party.summary, f"the {party.who}")
     steps += _phones_to_record(*parties) if len(parties) > 1 else []
     steps.append(Step("Measure the voice", "on held-out recordings, with hmmvc evaluate."))
+    grade = advice.worst(step.grade for step in steps)
     amounts = [f"{duration(p.summary.totals.learnt_s)} of the {p.who}" for p in parties]
     detail = f"It learnt from {' and '.join(amounts)}. {route}"
     return Verdict(grade, _HEADLINES[grade], detail, advice.worst_first(steps))

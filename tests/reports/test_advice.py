@@ -19,9 +19,10 @@ def verdict(files):
 @pytest.mark.parametrize(("seconds", "grade"), [(20, "poor"), (100, "fair"), (200, "good")])
 def test_too_little_speech_lowers_the_grade(build, seconds, grade):
     speaker = build.speaker([build.aligned(build.recording("a.wav", seconds))])
-    found, steps = verdict(alignment_files(speaker))
+    found, steps = verdict(TrainingReport(build.training(None, speaker)).files())
     assert found == grade
     assert ("Record more" in steps) == (grade != "good")
+    assert verdict(alignment_files(speaker))[0] == ("good" if grade == "good" else "fair")
 
 
 def test_every_fault_is_named(untidy):
