@@ -6,6 +6,7 @@ Without arguments it runs every section. Word errors take most of the time.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -17,11 +18,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 import soundfile
 
 from benchmarks.alignment import LANGUAGES, SHARED, spoil
 from pipeline.audio.files import read_samples
-from pipeline.config import Controls, Reading, Settings, load_settings
+from pipeline.config import Controls, PhoneSettings, Reading, Settings, load_settings
 from pipeline.corpus.reading import open_utterance, read_corpus
 from pipeline.corpus.records import Corpus
 from pipeline.features.world import pyworld
@@ -36,6 +38,8 @@ BOTH_WAYS = (BDL, SLT), (SLT, BDL)
 SAME_TEST_SENTENCES = {BDL, SLT, "kathleen"}, {"vcc2016/SF1", "vcc2016/TM1"}
 COLUMNS = {"mcd": "MCD dB", "sim": "Similarity", "mos": "MOS", "wer": "WER %"}
 DIGITS = {"mcd": 2, "sim": 3, "mos": 2, "wer": 1}
+FOREIGN_SENTENCES = 20
+JUDGE_ENV = Path(os.environ.get("JUDGE_ENV") or platformdirs.user_cache_path("voice-judge"))
 SCRATCH = tempfile.TemporaryDirectory(prefix="hmmvc-quality-")
 
 Scores = dict[str, float]
@@ -184,6 +188,40 @@ def other_presets() -> None:
         row(f"`{preset}`", [scored(plain(*pair, preset), *pair) for pair in BOTH_WAYS])
 
 
+def joint() -> None:
+    heading("Reference task, `joint`")
+    for kind in ("viterbi", "baum-welch"):
+        settings = Settings(method="joint", phones=PhoneSettings(training=kind))
+        row(f"`{kind}`", [trial(*pair, map(corpus, pair), settings) for pair in BOTH_WAYS])
+
+
+def resynthesis() -> None:
+    """At no strength, a voice plays the input's own envelope, breath and pitch."""
+    heading("Resynthesis", "Similarity lost")
+    for speaker in (SLT, BDL, "kathleen"):
+        folder = converted(trained(None, speaker), speaker, Controls(strength=0))
+        real, ours = (judge(f, speaker, "sim,mos") for f in (CORPORA / speaker / "test", folder))
+        row(speaker, [ours], f"{real['sim'] - ours['sim']:.3f}")
+
+
+def languages() -> None:
+    print("\n| Speech | Voice, of the target alone | Word errors % | Character errors % |")
+    print("|---|---|--:|--:|")
+    for source, targets in {"ru/nsh": ("ru/ivr", SLT), "de/kerstin": (SLT,)}.items():
+        utterances = corpus(source).utterances[:FOREIGN_SENTENCES]
+        for target in (None, *targets):
+            folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+            for number, each in enumerate(utterances):
+                samples, path = read_samples(each), folder / f"{number}.wav"
+                made = trained(None, target).convert(samples, each.rate_hz) if target else samples
+                soundfile.write(path, made, each.rate_hz)
+                path.with_suffix(".txt").write_text(each.text.replace("+", ""), "utf-8")
+            script = Path(__file__).with_name("run_whisper.py")
+            command = [JUDGE_ENV / "bin/python", script, folder, LANGUAGES[source]]
+            words, letters = map(float, subprocess.check_output(command).split())
+            print(f"| {source} | {target or 'none'} | {words:.1f} | {letters:.1f} |", flush=True)
+
+
 def untranscribed() -> None:
     heading("Without transcripts")
     for title, pairs in [
@@ -209,9 +247,7 @@ def pairs() -> None:
 
 def amounts() -> None:
     heading("Minutes of the target alone")
-    for minutes in (0.5, 2):
-        runs = [trial(s, t, (None, first_minutes(corpus(t), minutes))) for s, t in BOTH_WAYS]
-        row(str(minutes), runs)
+    row("0.5", [trial(s, t, (None, first_minutes(corpus(t), 0.5))) for s, t in BOTH_WAYS])
 
 
 def variations() -> None:
@@ -268,6 +304,9 @@ SECTIONS = {
         learners,
         pairs,
         amounts,
+        resynthesis,
+        languages,
+        joint,
         other_presets,
         untranscribed,
         variations,

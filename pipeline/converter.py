@@ -16,11 +16,11 @@ from pipeline.conversion.model import Model
 from pipeline.conversion.passing import Passing
 from pipeline.conversion.postfilter import Postfiltering
 from pipeline.conversion.profile import Profiler
-from pipeline.conversion.prosody import convert_pitch
+from pipeline.conversion.prosody import Intoning
 from pipeline.conversion.residual import Residual
 from pipeline.conversion.timing import Retiming
 from pipeline.conversion.trajectory import Trajectory
-from pipeline.features import cepstra, mfcc
+from pipeline.features import cepstra, excitation, mfcc
 from pipeline.features.analyser import Analyser, Heard
 from pipeline.features.pitch import REFINING_REACH
 from pipeline.features.wav2vec2 import MARGIN_FRAMES, Wav2Vec2Stage
@@ -88,12 +88,15 @@ class Speaking:
         self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live)]
         if share := model.residual_share:
             self._refining.insert(0, Residual(share, model.target_pitch, rate_hz, live))
+        self._intoning = Intoning(model.target_pitch, model.intonation, live)
         # Live, the start of a word cannot be told from other sound in time, so nothing passes.
         self._passing, self._passed = None if live else Passing(), np.empty(0, np.float32)
         self._retiming = Retiming() if controls.target_rate else None
         self._renderer = Renderer(self._input, self._low, rate_hz, len(model.high_band.bias), live)
         frames = self._profiler.look_ahead + self._keys.look_ahead + self._trajectory.look_ahead
-        frames += sum(stage.look_ahead for stage in self._refining) + self._loudness.look_ahead
+        frames += sum(
+            stage.look_ahead for stage in [*self._refining, self._intoning, self._loudness]
+        )
         assert not self._passing or self._passing.look_ahead <= frames
         self.look_ahead_s = frames / FRAMES_PER_S + self._renderer.look_ahead_s
         self._frames = self._made = 0
@@ -105,8 +108,8 @@ class Speaking:
         levelled = block.heard and self._predict(block.heard, block.last)
         frames = levelled and self._vocoder_frames(levelled)
         if levelled and frames and self._retiming:
-            predicted, speech = levelled.predicted, levelled.predicted.source.heard.speech
-            frames = self._retiming(frames, self._model.key.paces(predicted), speech, block.last)
+            paces = self._model.key.paces(levelled.predicted)
+            frames = self._retiming(frames, levelled.predicted, paces, block.last)
         if frames is None:
             return np.empty(0, np.float32)
         samples = self._renderer(frames, block.last)
@@ -127,36 +130,41 @@ class Speaking:
         predicted = keyed and self._trajectory(keyed, self._model.mapping(keyed.keys), last)
         for stage in self._refining:
             predicted = predicted and stage(predicted, last)
+        predicted = predicted and self._intoning(predicted, self.controls, last)
         return predicted and self._loudness(predicted, last)
 
     def _vocoder_frames(self, levelled: Levelled) -> VocoderFrames:
         (predicted, gain_db), model, controls = levelled, self._model, self.controls
         heard, count = predicted.source.heard, len(gain_db)
         origins, self._frames = self._frames + np.arange(count), self._frames + count
-        f0_hz = convert_pitch(predicted.source, model.target_pitch, controls)
         envelopes = cepstra.amplified(predicted.cepstra, gain_db)
-        if controls.strength < 1 and (voiced := f0_hz > 0).any():
-            own = self._own_envelopes(origins[voiced], heard.f0_hz[voiced])
-            envelopes[voiced] += (1 - controls.strength) * (own - envelopes[voiced])
+        breath_db = model.breath(predicted.cepstra)
+        if controls.strength < 1 and (voiced := predicted.f0_hz > 0).any():
+            own = self._own_timbre(origins[voiced], heard.f0_hz[voiced])
+            for converted, theirs in zip((envelopes, breath_db), own, strict=True):
+                converted[voiced] += (1 - controls.strength) * (theirs - converted[voiced])
         passed = np.zeros(count, np.float32)
         if self._passing:
             passed, self._passed = self._passed[:count], self._passed[count:]
             audible = mfcc.level_db(heard.power) > SILENT_DB
             self.passed_s += int(np.sum(audible & (passed > 0.5))) / FRAMES_PER_S
         return VocoderFrames(
-            f0_hz,
+            predicted.f0_hz,
             envelopes,
             model.high_band(predicted.cepstra) + gain_db[:, None] * cepstra.NEPERS_PER_DB,
-            model.breathiness(predicted.cepstra)[:, 0],
+            breath_db,
             heard.mask * heard.speech[:, None],  # the hum of a pause is not the speaker's either
             np.full(count, controls.strength, np.float32),
             passed,
             origins,
         )
 
-    def _own_envelopes(self, frames: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
+    def _own_timbre(self, frames: np.ndarray, f0_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The input's envelope and breath."""
         from pipeline.features import world  # slow to import, and full strength does without it
 
         start = frames[0] * HOP - REFINING_REACH
         low = self._low.read(start, frames[-1] * HOP + REFINING_REACH).astype(np.float64)
-        return world.envelope_at(low, f0_hz, (frames * HOP - start) / ANALYSIS_RATE_HZ)
+        where = low, frames * HOP - start, f0_hz
+        envelopes = world.envelope_at(low, f0_hz, where[1] / ANALYSIS_RATE_HZ)
+        return excitation.exact_harmonics(envelopes, *where), excitation.breath_db(*where)

@@ -1,4 +1,4 @@
-"""The .voice file: its header, the names and shapes of its arrays, and older formats."""
+"""The .voice file: its header, and the names and shapes of its arrays."""
 
 import os
 from typing import Annotated, Any
@@ -11,20 +11,25 @@ from pipeline import archive
 from pipeline.config import Settings
 from pipeline.conversion.cepstral_keys import KEY_WIDTH, CepstralKey
 from pipeline.conversion.codebook import Codebook
+from pipeline.conversion.contour import USUAL_STYLE, PitchStyle
 from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import CONTEXT, MfccKey
 from pipeline.conversion.model import Model
 from pipeline.conversion.postfilter import SPEED_LIMITS_FRAMES, Postfilter
+from pipeline.conversion.prosody import Intonation
+from pipeline.conversion.trajectory import VALUE_WIDTH
 from pipeline.errors import InputError
 from pipeline.features import cepstra, mfcc, phone_encoder
+from pipeline.features.excitation import BREATH_HZ
 from pipeline.features.linear import Affine
 from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
+from pipeline.voice_migrations import migrated
 
-KIND, FORMAT_VERSION = "voice", 2
+KIND, FORMAT_VERSION = "voice", 3
 _LARGEST = 1e4
-_C, _VALUES = cepstra.COEFFICIENTS, 2 * cepstra.COEFFICIENTS + 2
+_C, _VALUES = cepstra.COEFFICIENTS, VALUE_WIDTH
 
 # Each part's arrays in the order of its fields, with their shapes. A word in a shape is a size that
 # all must agree on. A map has its bias as one more row.
@@ -40,7 +45,11 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
         "source_residual": (mfcc.COEFFICIENTS, _C),
     },
     "wav2vec2": {"reduction": ("layers + 1", "reduced")},
-    "codebook": {"keys": ("entries", "key"), "values": ("entries", _VALUES)},
+    "codebook": {
+        "keys": ("entries", "key"),
+        "values": ("entries", _VALUES),
+        "handicaps": ("entries",),
+    },
     "gmm": {
         "log_scales": ("components",),
         "key_means": ("components", "read"),
@@ -51,12 +60,15 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
     "postfilter": {
         "scales": (len(SPEED_LIMITS_FRAMES) + 1, _C),
         "offsets": (_C,),
+        "change": (1,),
         "levels_db": ("percentiles",),
         "target_levels_db": ("percentiles",),
     },
-    "vocoder": {"high_band": (_C + 1, "bands"), "breathiness": (_C + 1, 1)},
+    "vocoder": {"high_band": (_C + 1, "bands"), "breath": (_C + 1, len(BREATH_HZ))},
+    "style": {name: array.shape for name, array in vars(USUAL_STYLE).items()},
+    "intonation": {"bend": (_C,)},
 }
-SHAPES["live_postfilter"] = SHAPES["postfilter"]
+SHAPES |= {"live_postfilter": SHAPES["postfilter"], "source_style": SHAPES["style"]}
 Arrays = dict[str, np.ndarray]
 
 
@@ -76,24 +88,29 @@ class _Header(msgspec.Struct, frozen=True):
     phone_encoder: str | None  # the fingerprint of the one whose output the keys are made of
     wav2vec2: Wav2Vec2 | None
     residual_share: Annotated[float, Meta(ge=0, le=1)]
+    neighbours: Annotated[int, Meta(ge=0, le=64)]  # of a codebook
     mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
     cepstral_key: bool = False
 
 
 def pack(model: Model, origin: Origin) -> bytes:
-    key, wav2vec2 = model.key, model.wav2vec2
+    key, mapping, wav2vec2 = model.key, model.mapping, model.wav2vec2
     parts: dict[str, list[Any]] = {
-        "codebook" if isinstance(model.mapping, Codebook) else "gmm": _fields(model.mapping),
+        "codebook" if isinstance(mapping, Codebook) else "gmm": _fields(mapping),
         "postfilter": _fields(model.postfilter),
-        "vocoder": [model.high_band, model.breathiness],
+        "vocoder": [model.high_band, model.breath],
         "wav2vec2": [wav2vec2 and wav2vec2.reduction],
     }
     if model.live_postfilter:
         parts["live_postfilter"] = _fields(model.live_postfilter)
+    if intonation := model.intonation:
+        parts |= {"style": _fields(intonation.target), "intonation": [intonation.bend]}
+        if intonation.source:
+            parts["source_style"] = _fields(intonation.source)
     if isinstance(key, EncoderKey):
         parts |= {"key": [key.projection], "source_key": [key.source_projection]}
     elif isinstance(key, MfccKey):
-        parts["mfcc_key"] = [each for each in _fields(key) if not isinstance(each, int)]
+        parts["mfcc_key"] = _fields(key)
     arrays = {
         f"{part}.{name}": each.matrix if isinstance(each, Affine) else each
         for part, values in parts.items()
@@ -107,6 +124,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         phone_encoder.weights().fingerprint if isinstance(key, EncoderKey) else None,
         wav2vec2.encoder.anonymous() if wav2vec2 else None,
         model.residual_share,
+        mapping.neighbours if isinstance(mapping, Codebook) else 0,
         key.band_count if isinstance(key, MfccKey) else 0,
         isinstance(key, CepstralKey),
     )
@@ -118,8 +136,7 @@ def unpack(path: str | os.PathLike[str]) -> tuple[Model, Origin]:
     """A bad file fails here, and not in use."""
     version, meta, arrays = archive.unpack_any(path, KIND, range(1, FORMAT_VERSION + 1))
     try:
-        if version == 1:
-            meta, arrays = _from_format_1(meta, arrays)
+        meta, arrays = migrated(version, (meta, arrays))
         header = msgspec.convert(meta, _Header)
         _check_pitch(header.target_pitch)
         _check_pitch(header.source_pitch or header.target_pitch)
@@ -136,7 +153,9 @@ def unpack(path: str | os.PathLike[str]) -> tuple[Model, Origin]:
 
 
 def _fields(record: Any) -> list[Any]:
-    return [getattr(record, name) for name in record.__dataclass_fields__]
+    """Its arrays and maps. Whole numbers go in the header."""
+    values = (getattr(record, name) for name in record.__dataclass_fields__)
+    return [each for each in values if not isinstance(each, int)]
 
 
 def _model(header: _Header, arrays: Arrays) -> Model:
@@ -158,18 +177,29 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         key = MfccKey(
             means, covariance, header.mfcc_bands, to_cepstra, hidden, projection, residual
         )
-    high_band, breathiness = maps("vocoder")
+    high_band, breath = maps("vocoder")
+    intonation = None
+    if "intonation.bend" in arrays:
+        source = PitchStyle(*part("source_style")) if header.source_pitch else None
+        intonation = Intonation(PitchStyle(*part("style")), source, arrays["intonation.bend"])
+    mapping: Codebook | JointGmm
+    if "codebook.keys" in arrays:
+        keys, values, handicaps = part("codebook")
+        mapping = Codebook(keys, values, handicaps, header.neighbours)
+    else:
+        mapping = JointGmm(*part("gmm"))
     return Model(
         header.target_pitch,
         header.source_pitch,
         Wav2Vec2Features(header.wav2vec2, maps("wav2vec2")[0]) if header.wav2vec2 else None,
         key,
-        Codebook(*part("codebook")) if "codebook.keys" in arrays else JointGmm(*part("gmm")),
+        mapping,
         header.residual_share,
         Postfilter(*part("postfilter")),
         Postfilter(*part("live_postfilter")) if not isinstance(key, MfccKey) else None,
         high_band,
-        breathiness,
+        breath,
+        intonation,
     )
 
 
@@ -204,35 +234,7 @@ def _check_arrays(arrays: Arrays, header: _Header) -> None:
             raise ValueError(f"{name} does not hold plausible numbers")
     if sizes.get("read", 1) > (KEY_WIDTH if header.cepstral_key else sizes["key"]):
         raise ValueError("the mapping reads more of a key than there is")
-    if 0 in map(sizes.get, ("entries", "components", "percentiles")):
+    if 0 in map(sizes.get, ("entries", "components", "percentiles")) or (
+        "entries" in sizes and not header.neighbours
+    ):
         raise ValueError("the voice is empty")
-
-
-def _from_format_1(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Its arrays were named after the fields of nested records, and its keys came from MFCCs."""
-    function = meta["function"]
-    mapping = "codebook" if function["mapping"]["type"] == "Codebook" else "gmm"
-    old_names = {
-        **{f"{mapping}.{name}": f"mapping/{name}" for name in SHAPES[mapping]},
-        **{f"postfilter.{name}": f"restoration/{name}" for name in SHAPES["postfilter"]},
-        **{f"vocoder.{name}": name for name in SHAPES["vocoder"]},
-        **{f"mfcc_key.{name}": f"front/{name}" for name in SHAPES["mfcc_key"]},
-        "mfcc_key.hidden": "projection/hidden",
-        "mfcc_key.projection": "projection/to_key",
-        "mfcc_key.source_residual": "articulation",
-        **({"wav2vec2.reduction": "reduction"} if function["encoder"] else {}),
-    }
-
-    def array(name: str) -> np.ndarray:
-        if name in arrays:
-            return arrays[name]
-        return Affine(arrays[f"{name}/weights"], arrays[f"{name}/bias"]).matrix
-
-    header = meta | {
-        "origin": {"version": "0.1.0"},
-        "phone_encoder": None,
-        "wav2vec2": function["encoder"],
-        "residual_share": 0,
-        "mfcc_bands": function["front"]["band_count"],
-    }
-    return header, {new: array(f"/function/{old}") for new, old in old_names.items()}

@@ -23,15 +23,31 @@ def heard(demo):
     return soundfile.read(demo / "john/test/both_01.flac")[0]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_a_format_1_voice_opens_whole_and_saves_as_the_present_format(preset, tmp_path):
-    Voice.load(SAVED / f"{preset}.voice").save(tmp_path / "new.voice")
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.parent.glob("*/*.voice")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+def test_an_old_voice_opens_whole_and_saves_as_the_present_format(path, tmp_path):
+    Voice.load(path).save(tmp_path / "new.voice")
     assert Voice.load(tmp_path / "new.voice").to_bytes() == (tmp_path / "new.voice").read_bytes()
-    old, new = (
-        np.sort(np.concatenate([a.ravel() for a in archive.unpack(path, "voice", n)[1].values()]))
-        for n, path in enumerate([SAVED / f"{preset}.voice", tmp_path / "new.voice"], 1)
+    old, new = (archive.unpack_any(p, "voice", range(9))[2] for p in (path, tmp_path / "new.voice"))
+    # One reading of breath has become a level for each band, and that at 3 kHz is the reading.
+    reading = np.concatenate(
+        [old.pop(name).ravel() for name in sorted(old)[::-1] if "breath" in name]
     )
+    np.testing.assert_allclose(new.pop("vocoder.breath")[:-1, 4], reading[:-1], rtol=1e-6)
+    old, new = (np.sort(np.concatenate([a[a != 0] for a in x.values()])) for x in (old, new))
     np.testing.assert_allclose(new, old, rtol=1e-6)
+
+
+@pytest.mark.parametrize("preset", ["default", "gmm"])
+def test_a_format_2_voice_sounds_as_it_did(preset, heard):
+    folder = SAVED.with_name("format-2")
+    made = Voice.load(folder / f"{preset}.voice").convert(heard, RATE)
+    then = {path.stem: soundfile.read(path)[0] for path in folder.glob("*.flac")}
+    own = then.pop(preset)
+    assert distortion(made, own) < 0.6 * distortion(made, *then.values())
+    assert abs(semitones(median_hz(made), median_hz(own))) < 0.3
+    assert decibels(made) == pytest.approx(decibels(own), abs=1)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -135,6 +135,8 @@ def settings_from(options: dict[str, Any]) -> Settings:
 
 
 def controls_from(options: dict[str, Any]) -> Controls:
+    if options["keep_pitch"] and options["intonation"] is not None:
+        raise click.UsageError("--keep-pitch keeps the melody too, so leave --intonation out.")
     return changed(
         Controls(),
         pitch_shift_semitones=options["pitch_shift"],

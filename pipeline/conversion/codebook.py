@@ -7,7 +7,6 @@ import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
 
-RETRIEVED = 4
 EDGE = 0.1  # of the distances among the nearest, over which the last of them fades out
 _TABLE_ENTRIES = 2**20  # distances held at once; they should stay in the cache
 
@@ -18,6 +17,8 @@ class Codebook:
 
     keys: np.ndarray  # (entries, key width)
     values: np.ndarray  # (entries, value width)
+    handicaps: np.ndarray  # (entries,) added to half of each one's squared distance
+    neighbours: int  # the entries that are averaged
 
     def __call__(self, keys: np.ndarray) -> np.ndarray:
         """The mean value of the nearest entries. It never jumps, so rounding cannot be heard."""
@@ -25,12 +26,17 @@ class Codebook:
         size = max(_TABLE_ENTRIES // len(self.keys), 64)
         for start in range(0, len(keys), size):
             products = keys[start : start + size].astype(np.float32, copy=False) @ self.keys.T
-            _average(products, self._half_squares, self.values, RETRIEVED, found[start:])
+            _average(products, self._half_squares, self.values, self.neighbours, found[start:])
         return found
+
+    def only(self, entries: np.ndarray) -> "Codebook":
+        return Codebook(
+            self.keys[entries], self.values[entries], self.handicaps[entries], self.neighbours
+        )
 
     @cached_property
     def _half_squares(self) -> np.ndarray:
-        return 0.5 * np.sum(self.keys**2, axis=1)
+        return 0.5 * np.sum(self.keys**2, axis=1) + self.handicaps
 
 
 @fast_kernel

@@ -6,8 +6,6 @@ import numpy as np
 
 from hmmabn.full_mixture import posteriors, whiten
 
-KEY_WIDTH = 40
-
 
 @dataclass(frozen=True)
 class JointGmm:

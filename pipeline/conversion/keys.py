@@ -13,6 +13,7 @@ from pipeline.streaming import Context
 
 PRIOR_FRAMES = 100  # for which the source's mean key is taken to be the target's
 PACE_LAG_FRAMES = 5
+LENGTH_REACH, ALIKE = 20, (0.7, 0.9)  # frames; the cosines over which keys become one sound's
 
 
 @dataclass(frozen=True)
@@ -60,5 +61,21 @@ def pace(keys: np.ndarray) -> np.ndarray:
 
 
 def _pace(window: np.ndarray) -> np.ndarray:
-    directions = window / np.sqrt(np.vecdot(window, window) + np.float32(1e-9))[:, None]
+    directions = _directions(window)
     return 1 - np.vecdot(directions[PACE_LAG_FRAMES:], directions[:-PACE_LAG_FRAMES])
+
+
+def log_lengths(window: np.ndarray) -> np.ndarray:
+    """Of the run of like keys about each frame, from keys that reach LENGTH_REACH further."""
+    directions, count = _directions(window), len(window) - 2 * LENGTH_REACH
+    lengths, unbroken = np.ones(count, np.float32), np.ones((2, count), np.float32)
+    for lag in range(1, LENGTH_REACH + 1):
+        alike: np.ndarray = np.interp(np.vecdot(directions[lag:], directions[:-lag]), ALIKE, (0, 1))
+        both_ways = [alike[start:][:count] for start in (LENGTH_REACH - lag, LENGTH_REACH)]
+        unbroken = np.minimum(unbroken, both_ways)
+        lengths += unbroken.sum(axis=0)
+    return np.log(lengths)
+
+
+def _directions(keys: np.ndarray) -> np.ndarray:
+    return keys / np.sqrt(np.vecdot(keys, keys) + np.float32(1e-9))[:, None]

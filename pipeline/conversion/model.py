@@ -8,6 +8,7 @@ from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import MfccKey
 from pipeline.conversion.postfilter import Postfilter
+from pipeline.conversion.prosody import Intonation
 from pipeline.features.linear import Affine
 from pipeline.features.pitch import SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2Features
@@ -24,4 +25,5 @@ class Model:
     postfilter: Postfilter
     live_postfilter: Postfilter | None  # for the rougher trajectory that live sound has
     high_band: Affine  # of cepstra
-    breathiness: Affine  # of cepstra
+    breath: Affine  # of cepstra
+    intonation: Intonation | None  # formats 1 and 2 learnt none

@@ -14,6 +14,8 @@ from pipeline.streaming import Backlog, Context
 
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
 REACH = 14  # frames
+FORMANTS = slice(1, 25)  # the coefficients that draw them; higher ones are the fine grain
+KNEE = 0.4  # of the usual change: a smaller one is not brought all the way up to it
 SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 
 
@@ -21,6 +23,7 @@ SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
 class Postfilter:
     scales: np.ndarray  # (speeds, COEFFICIENTS)
     offsets: np.ndarray  # (COEFFICIENTS,)
+    change: np.ndarray  # (1,) the size that `evened` gives its changes, or 0 to leave them
     levels_db: np.ndarray  # percentiles, as predicted
     target_levels_db: np.ndarray  # the same, of the target
 
@@ -38,11 +41,26 @@ class Postfiltering:
         self._waiting.push(frames)
         if (window := self._context(frames.cepstra, last)) is None:
             return None
-        restored = filtered(window, self._taps) + self._postfilter.offsets
-        frames, own_db = self._waiting.take(len(restored)), cepstra.level_db(restored)
+        frames = self._waiting.take(len(expanded := filtered(window, self._taps)))
+        restored = expanded + self._postfilter.offsets
+        restored = evened(frames.cepstra, restored, self._postfilter.change) + frames.residual
+        own_db = cepstra.level_db(restored)
         wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
         wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)
         return frames._replace(cepstra=cepstra.amplified(restored, wanted_db - own_db))
+
+
+def evened(flat: np.ndarray, restored: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Each frame's formants change by much the same amount.
+
+    Expansion alone blows up a wrong retrieval, and leaves a held sound as flat as it was.
+    """
+    if not size[0]:
+        return restored
+    change, even = (restored - flat)[:, FORMANTS], restored.copy()
+    gains = size / np.sqrt(np.vecdot(change, change) + (KNEE * size) ** 2)
+    even[:, FORMANTS] = flat[:, FORMANTS] + gains[:, None] * change
+    return even
 
 
 def expanding_taps(scales: np.ndarray, live: bool) -> np.ndarray:

@@ -1,22 +1,92 @@
-"""The output's pitch."""
+"""The output's pitch: the source's accents and questions, in the target's manner."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline.config import Controls
-from pipeline.conversion.records import Source
+from pipeline.conversion import contour
+from pipeline.conversion.contour import USUAL_STYLE, Contour, PitchStyle
+from pipeline.conversion.records import Predicted, Source
 from pipeline.features.pitch import WIDEST, SpeakerPitch
+from pipeline.streaming import Backlog, Context
 
 RANGE_RATIOS = (0.5, 2.0)
-RANGE_SHARE = 0.7  # part of a speaker's range lies between sentences, not within them
+RANGE_SHARE = 0.7  # part of a stranger's range lies between sentences, which one clip does not show
 LEAST_SPEECH = 0.2  # the probability under which a periodic sound is hum or music
+SCALE_SHARES = np.array([0.3, 0.85, 1, 1])  # the rest comes from the target's own small movements
+EDGE_SHARE, USUAL_EDGE = 0.5, 0.13
+RISING_OCTAVES = (0, 0.15)  # over the median: such an ending is a question's, and is not lowered
+FURTHEST_BEND_OCTAVES = 0.5
 
 
-def convert_pitch(source: Source, target: SpeakerPitch, controls: Controls) -> np.ndarray:
-    """The source's contour at the target's level and range, and 0 where unvoiced."""
-    heard, profile = source
-    own = np.log2(np.maximum(heard.f0_hz, 1))
-    ratio = ((target.spread_octaves + 0.01) / (profile.spread_octaves + 0.01)).clip(*RANGE_RATIOS)
-    converted = np.log2(target.median_hz) + ratio**RANGE_SHARE * (own - profile.median)
-    wanted = own + controls.strength * (converted - own) + controls.pitch_shift_semitones / 12
-    voiced = (heard.f0_hz > 0) & (heard.speech > LEAST_SPEECH)
-    return voiced * (2**wanted).clip(WIDEST.floor_hz, WIDEST.ceiling_hz)
+@dataclass(frozen=True)
+class Intonation:
+    target: PitchStyle
+    source: PitchStyle | None  # of the source that the voice was trained with
+    bend: np.ndarray  # (COEFFICIENTS,) how the target's envelope changes, an octave higher
+
+
+class Intoning:
+    """A stage that gives each frame its pitch, and the envelope that goes with that."""
+
+    def __init__(self, pitch: SpeakerPitch, intonation: Intonation | None, live: bool) -> None:
+        self._pitch, self._intonation = pitch, intonation
+        self.look_ahead = 0 if live or not intonation else contour.REACH
+        self._context = Context(contour.REACH, self.look_ahead, 0)
+        self._waiting = Backlog[Predicted]()
+
+    def __call__(self, frames: Predicted, controls: Controls, last: bool) -> Predicted | None:
+        self._waiting.push(frames)
+        heard, scaled = frames.source.heard, self._scaled(frames.source)
+        rows = contour.rows_of(scaled, _voiced(frames.source), heard.speech, heard.level_db)
+        if (window := self._context(rows, last)) is None:
+            return None
+        parts = contour.decompose(window, self.look_ahead)
+        frames = self._waiting.take(len(parts.scales))
+        octaves, median = parts.scales.sum(axis=1), np.log2(self._pitch.median_hz)
+        if self._intonation:
+            restyled = self._restyled(self._intonation, parts, frames)
+            octaves = octaves + controls.intonation * (restyled - octaves)
+        own = np.log2(np.maximum(frames.source.heard.f0_hz, 1)) - median
+        octaves = own if controls.keep_pitch else own + controls.strength * (octaves - own)
+        octaves = octaves + controls.pitch_shift_semitones / 12
+        voiced = _voiced(frames.source)
+        if self._intonation:
+            higher = (octaves - frames.pitch).clip(-FURTHEST_BEND_OCTAVES, FURTHEST_BEND_OCTAVES)
+            bent = np.outer(voiced * frames.voicing.clip(0, 1) * higher, self._intonation.bend)
+            frames = frames._replace(cepstra=frames.cepstra + bent.astype(np.float32))
+        f0_hz = (2 ** (median + octaves)).clip(WIDEST.floor_hz, WIDEST.ceiling_hz)
+        return frames._replace(f0_hz=voiced * f0_hz)
+
+    def _scaled(self, source: Source) -> np.ndarray:
+        """The source's contour about its median, at the target's range."""
+        heard, profile = source
+        ratio = (self._pitch.spread_octaves + 0.01) / (profile.spread_octaves + 0.01)
+        share = RANGE_SHARE + (1 - RANGE_SHARE) * profile.familiar * bool(self._intonation)
+        octaves = np.log2(np.maximum(heard.f0_hz, 1)) - profile.median
+        return _voiced(source) * ratio.clip(*RANGE_RATIOS) ** share * octaves
+
+    def _restyled(self, intonation: Intonation, parts: Contour, frames: Predicted) -> np.ndarray:
+        spread = self._pitch.spread_octaves + 0.01
+        octaves = restyle(parts, USUAL_STYLE, intonation.target, spread)
+        if intonation.source:
+            known = restyle(parts, intonation.source, intonation.target, spread)
+            octaves += frames.source.profile.familiar * (known - octaves)
+        return octaves + frames.movement
+
+
+def restyle(parts: Contour, own: PitchStyle, wanted: PitchStyle, spread: float) -> np.ndarray:
+    """Octaves about the median, for a contour that already has the wanted spread."""
+    gains = ((wanted.ranges + 1e-3) / (own.ranges + 1e-3)).clip(*RANGE_RATIOS)
+    octaves = parts.scales @ (SCALE_SHARES * gains)
+    edges = EDGE_SHARE * spread * (parts.edges - USUAL_EDGE) * (wanted.edges - own.edges)
+    opening, ending = edges[:, :2].sum(axis=1), edges[:, 2:].sum(axis=1)
+    falling = np.interp(parts.scales[:, 2:].sum(axis=1), RISING_OCTAVES, (1, 0))
+    octaves += opening + np.maximum(ending, falling * ending)
+    shifts = spread * (wanted.percentiles - own.percentiles)
+    return octaves + np.interp(octaves, spread * own.percentiles, shifts)
+
+
+def _voiced(source: Source) -> np.ndarray:
+    return (source.heard.f0_hz > 0) & (source.heard.speech > LEAST_SPEECH)

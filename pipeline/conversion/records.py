@@ -33,7 +33,12 @@ class Predicted(NamedTuple):
 
     source: Source
     cepstra: np.ndarray  # (frames, COEFFICIENTS) with speech at 0 dB
+    residual: np.ndarray  # the source's, which the postfilter adds to them
     keys: np.ndarray
     voicing: np.ndarray  # the share of the target's like frames that were voiced
     pace: np.ndarray  # the source's
     timing: np.ndarray  # the target's, in the terms of its key
+    log_length: np.ndarray  # of the target's like sounds, in frames; 0 where it is not known
+    pitch: np.ndarray  # of the target's like frames, in octaves over its median
+    movement: np.ndarray  # the part of that which lies within one sound
+    f0_hz: np.ndarray  # the source's, until it has been converted; 0 where unvoiced

@@ -13,7 +13,7 @@ from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Predicted
-from pipeline.conversion.running import RunningMean
+from pipeline.conversion.running import BySound
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder_input import mask_shapes
 from pipeline.features.pitch import SpeakerPitch
@@ -31,20 +31,19 @@ LEAST_MASK = 0.03
 # The share by the mask, up to the voice's own in clean speech. Noise and echo blur the key, so the
 # residual counts for more, until they drown it too.
 MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.13, 0.65, 1.04, 0.78)
-SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time, or the postfilter would expand its jitter
+SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time
 LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
 MOST_NEPERS = 2.5
-KEY_AXES, KEY_VARIANCE, PRIOR_FRAMES = 8, 0.25, 30  # of the running regression
+PRIOR_FRAMES = 30  # for which the residual is taken to be the same for every sound
 
 
 class _Waiting(NamedTuple):
     frames: Predicted
-    regressors: np.ndarray  # (frames, 1 + KEY_AXES)
     residual: np.ndarray  # (frames, COEFFICIENTS)
 
 
 class Residual:
-    """A stage that adds a share of the residual to the predicted cepstra."""
+    """A stage that finds the share of the residual that the predicted cepstra will get."""
 
     def __init__(self, share: float, target: SpeakerPitch, rate_hz: int, live: bool) -> None:
         self._target, lag = np.log2(target.median_hz), 0 if live else LOOK_AHEAD
@@ -57,9 +56,7 @@ class Residual:
             Backlog[Predicted](),
         )
         self.look_ahead = lag + reach
-        ridge = np.eye(1 + KEY_AXES, 1 + KEY_AXES + COEFFICIENTS) * KEY_VARIANCE
-        ridge[0, 0] = 1e-3  # the mean is not shrunk
-        self._moments = RunningMean[_Waiting](lag, ridge.ravel(), PRIOR_FRAMES)
+        self._usual = BySound[_Waiting](lag, COEFFICIENTS, PRIOR_FRAMES)
         self._points_hz, to_points, from_points = cepstra.sampling(POINTS)
         self._top_hz = mfcc.USABLE_SHARE * min(rate_hz / 2, mfcc.BINS_HZ[-1])
         rise = np.interp(self._points_hz, RISE_HZ, (0, 1))
@@ -78,16 +75,11 @@ class Residual:
         own += 0.5 * np.log(heard.mask + LEAST_MASK) @ self._mask_shapes
         residual = own @ self._analysis - frames.cepstra[:, :COEFFICIENTS]
         residual[:, 0] = 0  # the level has a stage of its own
-        rows = np.concatenate([residual[:, :1] + 1, frames.keys[:, :KEY_AXES], residual], axis=1)
-        waiting = _Waiting(frames, rows[:, : 1 + KEY_AXES], residual)
-        products = (waiting.regressors[:, :, None] * rows[:, None]).reshape(len(rows), -1)
-        weights = _presence(frames) * heard.mask.mean(axis=1)
-        if not (ready := self._moments(waiting, products, weights, profile.retention, last)):
+        waiting, weights = _Waiting(frames, residual), _presence(frames) * heard.mask.mean(axis=1)
+        ready = self._usual(waiting, frames.keys, residual, weights, profile.retention, last)
+        if not ready:
             return None
-        (frames, regressors, residual), moments = ready
-        moments = moments.reshape(len(moments), 1 + KEY_AXES, -1)
-        leverage = np.linalg.solve(moments[:, :, : 1 + KEY_AXES], regressors[:, :, None])
-        unusual = residual - (leverage.mT @ moments[:, :, 1 + KEY_AXES :])[:, 0]
+        frames, unusual = ready[0].frames, ready[0].residual - ready[1]
         weight = (
             np.interp(frames.source.heard.mask, MASKS, self._shares) * _presence(frames)[:, None]
         )
@@ -98,7 +90,7 @@ class Residual:
         if (window := self._context(added.astype("f") @ self._synthesis, last)) is None:
             return None
         frames = self._waiting.take(len(smooth := filtered(window, self._taps)))
-        return frames._replace(cepstra=frames.cepstra + smooth)
+        return frames._replace(residual=smooth)
 
 
 def _presence(frames: Predicted) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Statistics of a stream that are known a fixed time after each frame."""
 
-from typing import Generic
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
 from pipeline.streaming import Backlog, Context, Rows
+
+KEY_AXES, KEY_VARIANCE = 8, 0.25  # that a regression reads, and its ridge on each
 
 
 class RunningMean(Generic[Rows]):
@@ -35,6 +37,40 @@ class RunningMean(Generic[Rows]):
             return None
         means = _means(window, self.look_ahead, self._prior, self._past)
         return self._waiting.take(len(means)), means
+
+
+class _Regressors(NamedTuple):
+    rows: np.ndarray  # (frames, 1 + KEY_AXES)
+
+
+class BySound(Generic[Rows]):
+    """What is usual for each frame's sound: a running regression of some values on the key."""
+
+    def __init__(self, look_ahead: int, columns: int, prior_weight: float) -> None:
+        ridge = np.eye(1 + KEY_AXES, 1 + KEY_AXES + columns) * KEY_VARIANCE
+        ridge[0, 0] = 1e-3  # the mean is not shrunk
+        self._moments = RunningMean[_Regressors](look_ahead, ridge.ravel(), prior_weight)
+        self.look_ahead, self._waiting = look_ahead, Backlog[Rows]()
+
+    def __call__(
+        self,
+        frames: Rows,
+        keys: np.ndarray,
+        values: np.ndarray,
+        weights: np.ndarray,
+        retention: np.ndarray,
+        last: bool,
+    ) -> tuple[Rows, np.ndarray] | None:
+        self._waiting.push(frames)
+        rows = np.concatenate([np.ones_like(keys[:, :1]), keys[:, :KEY_AXES], values], axis=1)
+        own = _Regressors(rows[:, : 1 + KEY_AXES])
+        products = (own.rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)
+        if not (ready := self._moments(own, products, weights, retention, last)):
+            return None
+        own, moments = ready[0], ready[1].reshape(len(ready[1]), 1 + KEY_AXES, -1)
+        leverage = np.linalg.solve(moments[:, :, : 1 + KEY_AXES], own.rows[:, :, None])
+        usual = (leverage.mT @ moments[:, :, 1 + KEY_AXES :])[:, 0]
+        return self._waiting.take(len(usual)), usual
 
 
 @fast_kernel

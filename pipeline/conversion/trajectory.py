@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from pipeline.conversion.contour import Contour
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.records import Keyed, Predicted
 from pipeline.features.cepstra import COEFFICIENTS
@@ -11,14 +12,28 @@ from pipeline.streaming import Backlog, Context
 
 STEP_WEIGHT = 3.0  # the precision of a predicted step, over that of a predicted position
 REACH = 12  # frames; beyond it, one has a thousandth of its effect on another
+# The columns of the values, after the cepstra and their slopes.
+VOICING, TIMING, LENGTH, PITCH, MOVEMENT = range(2 * COEFFICIENTS, 2 * COEFFICIENTS + 5)
+VALUE_WIDTH = MOVEMENT + 1
 
 
-def values_of(envelopes: np.ndarray, voiced: np.ndarray, timing: np.ndarray) -> np.ndarray:
-    """What a mapping predicts of a frame: cepstra, their slopes, its voicing and its timing."""
+def values_of(
+    envelopes: np.ndarray,
+    voiced: np.ndarray,
+    timing: np.ndarray,
+    log_lengths: np.ndarray,
+    contour: Contour,
+) -> np.ndarray:
+    """What a mapping predicts of a frame. Its pitch and movement are 0 where it is unvoiced."""
     padded = np.pad(envelopes, ((1, 1), (0, 0)), "edge")
-    return np.column_stack([envelopes, (padded[2:] - padded[:-2]) / 2, voiced, timing]).astype(
-        np.float32
-    )
+    pitch = voiced * contour.scales.sum(axis=1), voiced * contour.small_movement
+    columns = [envelopes, (padded[2:] - padded[:-2]) / 2, voiced, timing, log_lengths, *pitch]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def pitch_of(values: np.ndarray) -> np.ndarray:
+    """(frames, 2) octaves: the pitch and its small movement, of the frames that were voiced."""
+    return values[:, PITCH:] / (values[:, VOICING, None].clip(0, 1) + 0.1)
 
 
 class Trajectory:
@@ -26,25 +41,34 @@ class Trajectory:
 
     def __init__(self, live: bool) -> None:
         self.look_ahead = 0 if live else REACH
-        self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
+        self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Keyed]()
 
     def __call__(self, keyed: Keyed, values: np.ndarray, last: bool) -> Predicted | None:
-        self._waiting.push(
-            Predicted(
-                keyed.source, keyed.carried, keyed.keys, values[:, -2], keyed.pace, values[:, -1]
-            )
-        )
+        self._waiting.push(keyed)
         if (window := self._context(values, last)) is None:
             return None
         smooth = generate(window, self.look_ahead)
-        ready = self._waiting.take(len(smooth))
-        return ready._replace(cepstra=ready.cepstra + smooth)
+        keyed, (pitch, movement) = self._waiting.take(len(smooth)), pitch_of(smooth).T
+        return Predicted(
+            keyed.source,
+            keyed.carried + smooth[:, :COEFFICIENTS],
+            np.zeros_like(keyed.carried),
+            keyed.keys,
+            smooth[:, VOICING],
+            keyed.pace,
+            smooth[:, TIMING],
+            smooth[:, LENGTH],
+            pitch,
+            movement,
+            keyed.source.heard.f0_hz,
+        )
 
 
 def generate(window: np.ndarray, look_ahead: int = REACH) -> np.ndarray:
-    """The cepstra, from values that begin REACH frames earlier and end `look_ahead` later."""
-    parts = filtered(window, _taps(look_ahead))
-    return parts[:, :COEFFICIENTS] + parts[:, COEFFICIENTS:-2]
+    """Smooth values, from those that begin REACH frames earlier and end `look_ahead` later."""
+    smooth = filtered(window, _taps(look_ahead))
+    smooth[:, :COEFFICIENTS] += smooth[:, COEFFICIENTS:VOICING]
+    return smooth
 
 
 @cache
@@ -54,5 +78,6 @@ def _taps(look_ahead: int) -> np.ndarray:
     differences, midpoints = frames[1:] - frames[:-1], (frames[1:] + frames[:-1]) / 2
     by_position = np.linalg.inv(frames + STEP_WEIGHT * differences.T @ differences)[REACH]
     by_slope = STEP_WEIGHT * by_position @ differences.T @ midpoints
-    columns = np.repeat([by_position, by_slope, 0 * by_slope], [COEFFICIENTS, COEFFICIENTS, 2], 0)
+    counts = [COEFFICIENTS, COEFFICIENTS, VALUE_WIDTH - VOICING]
+    columns = np.repeat([by_position, by_slope, by_position], counts, axis=0)
     return np.ascontiguousarray(columns.T, np.float32)

@@ -27,7 +27,12 @@ _A_WEIGHTS = _EVEN * a_weights(BINS_HZ[::4]).astype(np.float32)
 
 def from_power(power: np.ndarray) -> np.ndarray:
     """(frames, COEFFICIENTS) from a (frames, bins) power spectrum."""
-    return 0.5 * np.log(power.astype(np.float32) + 1e-14) @ _FIT
+    return from_log_amplitudes(0.5 * np.log(power.astype(np.float32) + 1e-14))
+
+
+def from_log_amplitudes(spectra: np.ndarray) -> np.ndarray:
+    """They may stop short of the highest bins, which are then 0."""
+    return spectra @ _FIT[: spectra.shape[-1]]
 
 
 def log_amplitudes(cepstra: np.ndarray) -> np.ndarray:

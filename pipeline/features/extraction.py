@@ -6,8 +6,9 @@ import numpy as np
 
 from pipeline.audio.files import cut, read_blocks, read_samples
 from pipeline.cache import Arrays, cached
+from pipeline.clock import HOP
 from pipeline.corpus.records import Corpus, Utterance
-from pipeline.features import mfcc, spectra, world
+from pipeline.features import excitation, mfcc, spectra, world
 from pipeline.features.analyser import hear
 from pipeline.features.cepstral_analyser import hear_cepstra
 from pipeline.features.long_recordings import frames_by_piece
@@ -17,8 +18,9 @@ from pipeline.features.records import Features, Speech, Timbre
 from pipeline.features.wav2vec2 import Wav2Vec2Features
 from pipeline.parallel import parallel_map
 
-VERSION = 2  # of the analysis: raise it with any change to what is cached
+VERSION = 4  # of the analysis: raise it with any change to what is cached
 CLIPPED_LEVEL = 0.999  # of the file's peak
+BREATH_EVERY = 3  # voiced frames: only a regression is fitted to them
 EXCERPT_S = 10
 PITCH_SAMPLE_S = 60
 
@@ -38,7 +40,7 @@ def extract_voice(
     utterance: Utterance, wav2vec2: Wav2Vec2Features | None, median_hz: float | None = None
 ) -> tuple[Speech, Timbre]:
     found = _widened(_analysed_speech(utterance, wav2vec2, median_hz, timbre=True))
-    timbre = Timbre(*map(found.pop, ("cepstra", "high_band", "breathiness_db")))
+    timbre = Timbre(*map(found.pop, ("cepstra", "high_band", "breath_db")))
     return Speech(**found), timbre
 
 
@@ -107,16 +109,28 @@ def _analysed_speech(
             "clarity_db": heard.clarity_db,
         }
         if timbre:
-            high = spectra.high_band(samples, utterance.rate_hz)
-            missing = len(spectra.HIGH_BAND_EDGES_HZ) - 1 - high.shape[1]
-            found["cepstra"] = world.envelope(low, heard.f0_hz)
-            found["high_band"] = np.pad(high, ((0, 0), (0, missing)), constant_values=np.nan)
-            found["breathiness_db"] = world.breathiness_db(low, heard.f0_hz)
+            found |= vars(_timbre(low, heard.f0_hz, spectra.high_band(samples, utterance.rate_hz)))
         return {name: array.astype(np.float16) for name, array in found.items()}
 
     others = wav2vec2 and (wav2vec2.encoder.fingerprint, wav2vec2.reduction)
     guide = median_hz or weights().fingerprint
     return analysed(utterance, ("speech", guide, others, timbre), analyse)
+
+
+def _timbre(low: np.ndarray, f0_hz: np.ndarray, high_band: np.ndarray) -> Timbre:
+    envelopes, voiced = world.envelope(low, f0_hz), np.flatnonzero(f0_hz)
+    envelopes[voiced] = excitation.exact_harmonics(
+        envelopes[voiced], low, voiced * HOP, f0_hz[voiced]
+    )
+    breath_db, measured = (
+        np.full((len(f0_hz), len(excitation.BREATH_HZ)), np.nan),
+        voiced[::BREATH_EVERY],
+    )
+    breath_db[measured] = excitation.breath_db(low, measured * HOP, f0_hz[measured])
+    missing = len(spectra.HIGH_BAND_EDGES_HZ) - 1 - high_band.shape[1]
+    return Timbre(
+        envelopes, np.pad(high_band, ((0, 0), (0, missing)), constant_values=np.nan), breath_db
+    )
 
 
 def _widened(arrays: Arrays) -> Arrays:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-BREATH_HZ = 3_000  # where breathiness is measured: D4C has this one band at the analysis rate
-
 
 @dataclass(frozen=True)
 class Features:
@@ -34,4 +32,4 @@ class Timbre:
 
     cepstra: np.ndarray  # (frames, 60) mel-cepstra of log amplitude below 8 kHz
     high_band: np.ndarray  # (frames, 5) log amplitudes above it; NaN past the recording's band
-    breathiness_db: np.ndarray  # (frames,) NaN where it was not measured
+    breath_db: np.ndarray  # (frames, bands) its share of the power; NaN where it was not measured

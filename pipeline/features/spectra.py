@@ -31,10 +31,13 @@ def centres(frames: np.ndarray, rate_hz: int) -> np.ndarray:
 def short_time_spectra(
     tape: Tape, rate_hz: int, frames: np.ndarray, centred: bool = False
 ) -> np.ndarray:
-    """(len(frames), bins) about each frame, less its mean if centred. Noise keeps its power."""
-    windows = tape.windows(centres(frames, rate_hz), _hop(rate_hz))
-    if centred:
-        windows = windows - windows @ _window(rate_hz)[:, None] / _window(rate_hz).sum()
+    """(len(frames), bins) about each frame, less any offset if centred. Noise keeps its power."""
+    middles, hop = centres(frames, rate_hz), _hop(rate_hz)
+    windows = tape.windows(middles, hop)
+    if centred:  # by a longer window that ends with this one, whose own mean holds the voice bar
+        longer = np.hanning(6 * hop).astype(np.float32)
+        offsets = tape.windows(middles - 2 * hop, 3 * hop) @ longer / longer.sum()
+        windows = windows - offsets[:, None]
     return scipy.fft.rfft(windows * _window(rate_hz), fft_size(rate_hz))
 
 

@@ -9,14 +9,12 @@ from pipeline.audio.resampling import resample
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count, frame_times_s
 from pipeline.features import cepstra, spectra
 from pipeline.features.pitch import PitchRange, track_pitch
-from pipeline.features.records import BREATH_HZ
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     import pyworld
 
 LOWEST_ENVELOPE_HZ = 48  # CheapTrick's window of three periods must fit the FFT
-BREATH_EVERY = 8  # frames: D4C is the slowest step, and only a regression is fitted to it
 
 
 @dataclass(frozen=True)
@@ -58,16 +56,6 @@ def envelope_at(low: np.ndarray, f0_hz: np.ndarray, times_s: np.ndarray) -> np.n
     return cepstra.from_power(power)
 
 
-def breathiness_db(low: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
-    """(frames,) D4C's aperiodicity at BREATH_HZ for some voiced frames, and NaN for the others."""
-    measured = np.flatnonzero(f0_hz)[::BREATH_EVERY]
-    found = np.full(len(f0_hz), np.nan, np.float32)
-    if len(measured):
-        ratios = _aperiodicity(low, f0_hz[measured], measured / FRAMES_PER_S)
-        found[measured] = 20 * np.log10(ratios[:, np.searchsorted(cepstra.BINS_HZ, BREATH_HZ)])
-    return found
-
-
 def analyse(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> Parameters:
     low = low_band(samples, rate_hz)
     f0_hz = track_pitch(low, pitch_range)
@@ -82,17 +70,7 @@ def resynthesise(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> 
     times_s = frame_times_s(frame_count(len(samples), rate_hz))
     size = pyworld.get_cheaptrick_fft_size(working_hz, LOWEST_ENVELOPE_HZ)
     power = pyworld.cheaptrick(sound, f0_hz, times_s, working_hz, fft_size=size)
-    ratios = _aperiodicity(sound, f0_hz, times_s, working_hz, size)
+    # A threshold of zero leaves the decision on voicing to the pitch tracker.
+    ratios = pyworld.d4c(sound, f0_hz, times_s, working_hz, threshold=0.0, fft_size=size)
     again = pyworld.synthesize(f0_hz, power, ratios, working_hz, 1000 / FRAMES_PER_S)
     return fitted(resample(again, working_hz, rate_hz), len(samples)).astype(np.float32)
-
-
-def _aperiodicity(
-    sound: np.ndarray,
-    f0_hz: np.ndarray,
-    times_s: np.ndarray,
-    rate_hz: int = ANALYSIS_RATE_HZ,
-    size: int = cepstra.FFT_SIZE,
-) -> np.ndarray:
-    """A threshold of zero leaves the decision on voicing to the pitch tracker."""
-    return pyworld.d4c(sound, f0_hz, times_s, rate_hz, threshold=0.0, fft_size=size)

@@ -43,10 +43,10 @@ def prepare_speaker(
     words: Sentences,
     models: PhoneModels | None = None,
     settings: PhoneSettings = PhoneSettings(),
+    encode: Encode | None = general.observe,
 ) -> Speaker:
     with one_blas_thread():
-        features = extract_features(corpus)
-        return align_speaker(corpus, words, features, models, settings, general.observe)
+        return align_speaker(corpus, words, extract_features(corpus), models, settings, encode)
 
 
 def align_speaker(

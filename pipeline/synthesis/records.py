@@ -11,7 +11,7 @@ class VocoderFrames(NamedTuple):
     f0_hz: np.ndarray  # 0 where unvoiced
     cepstra: np.ndarray  # (frames, COEFFICIENTS)
     high_band: np.ndarray  # (frames, bands) log amplitudes, for those that the target had
-    breathiness_db: np.ndarray
+    breath_db: np.ndarray  # (frames, bands) its share of a voiced sound's power
     mask: np.ndarray  # (frames, MASK_BANDS) the share of the input's power that is direct speech
     strength: np.ndarray  # how far the input's own sound is reshaped
     passed: np.ndarray  # the gain with which the input itself is heard

@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
-from pipeline.features.records import BREATH_HZ
+from pipeline.features.excitation import BREATH_SHAPES
 from pipeline.features.spectra import OverlapAdd, short_time_spectra
 from pipeline.streaming import Tape, selected
 from pipeline.synthesis.harmonics import Harmonics
@@ -15,11 +15,8 @@ from pipeline.synthesis.records import VocoderFrames
 
 WHITENING_BINS = 7
 OWN_SHARE = 0.4  # of a band's power, from which it counts as the speaker's alone
-BREATH_DB = ([0, 2_000, 4_000, 6_000, 8_000], [-40, -25, -12, -6, -3])  # by Hz
-USUAL_BREATHINESS_DB = -5.0  # D4C's reading that this curve stands for
+BREATH_LIMITS_DB = (-50, -1)
 NOISE_FRAMES = 307  # after which the noise repeats
-_USUAL_BREATH_DB = np.interp(cepstra.BINS_HZ, *BREATH_DB).astype(np.float32)
-_BREATH_SHAPE = np.interp(cepstra.BINS_HZ, [0, BREATH_HZ, 8_000], [0.5, 1, 0]).astype(np.float32)
 _MASK_SHAPES = mask_shapes(cepstra.BINS_HZ)
 
 
@@ -37,8 +34,7 @@ class Vocoder:
         amplitudes = cepstra.log_amplitudes(frames.cepstra[voiced])
         phases = cepstra.minimum_phases(frames.cepstra[voiced])
         if len(phases):
-            extra_db = (frames.breathiness_db[voiced, None] - USUAL_BREATHINESS_DB).clip(-10, 10)
-            breath_db = np.minimum(_USUAL_BREATH_DB + extra_db * _BREATH_SHAPE, -1)
+            breath_db = frames.breath_db[voiced].clip(*BREATH_LIMITS_DB) @ BREATH_SHAPES
             log_breath = breath_db * cepstra.NEPERS_PER_DB
             spectra[voiced] *= _response(amplitudes + log_breath, phases)
             amplitudes += 0.5 * np.log(1 - np.exp(2 * log_breath))

@@ -9,7 +9,7 @@ from pipeline.config import Settings
 from pipeline.conversion import trajectory
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.gmm import JointGmm
-from pipeline.conversion.keys import EncoderKey, pace
+from pipeline.conversion.keys import LENGTH_REACH, EncoderKey, log_lengths, pace
 from pipeline.conversion.model import Model
 from pipeline.conversion.postfilter import Postfilter
 from pipeline.features import cepstra
@@ -20,18 +20,19 @@ from pipeline.features.wav2vec2 import Wav2Vec2Features
 from pipeline.parallel import parallel_map
 from pipeline.training import key
 from pipeline.training.calibration import Trial, fit_postfilter
-from pipeline.training.clustering import cluster, group_means, spread
+from pipeline.training.clustering import spread
+from pipeline.training.codebook import fit_codebook
 from pipeline.training.gmm import fit_gmm
-from pipeline.training.joint import POSTFILTER_STRENGTH, fit_joint
+from pipeline.training.intonation import fit_intonation
+from pipeline.training.joint import fit_joint
 from pipeline.training.matching import match
 from pipeline.training.pairing import joint_vectors
 from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
-FEWEST_MEMBERS = 4  # of an entry, so that no frame of the target can be read back
-FRAMES_PER_SEED, MOST_ENTRIES, ROUNDS = 4, 12_000, 2
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.34, 0.26, 0.18, 0.4
+ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.42, 0.28, 0.2, 0.6
+FOREIGN_REFINING = 0.4  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 FEWEST_HIGH_BAND_FRAMES = 1_500
@@ -48,12 +49,10 @@ def fit_model(
     envelopes, high_band = _spectra(target, timbres)
     if source and settings.method == "joint":
         function = fit_joint(source, target, envelopes, settings, random)
-        postfilters = _fit_postfilters(function, source, target, envelopes, POSTFILTER_STRENGTH)
+        postfilters = _fit_postfilters(function, source, target, envelopes)
     else:
         function = _fit_by_encoder(source, target, envelopes, settings, random)
         postfilters = _fit_postfilters(function, target, target, envelopes)
-    breathiness_db = np.concatenate([each.breathiness_db for each in timbres])
-    measured = np.isfinite(breathiness_db)
     model = Model(
         target.pitch,
         source.pitch if source else None,
@@ -63,7 +62,8 @@ def fit_model(
         _residual_share(source, target, settings),
         *postfilters,
         _fit_high_band(envelopes[usable], high_band[usable]),
-        regression(envelopes[measured], breathiness_db[measured, None]),
+        _fit_breath(target, envelopes, timbres),
+        fit_intonation(source, target, function),
     )
     return model, function
 
@@ -78,7 +78,8 @@ def _fit_by_encoder(
     content, usable = target.speech.content, target.usable
     projection = key.fit_projection(*(x[usable & target.audible] for x in (content, envelopes)))
     keys = projection(content)
-    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace(keys))
+    timing = pace(keys), log_lengths(np.pad(keys, ((LENGTH_REACH, LENGTH_REACH), (0, 0))))
+    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, *timing, target.contour)
 
     matching = refined = joint = None
     clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
@@ -87,16 +88,16 @@ def _fit_by_encoder(
         own = Affine.about(ours[source.audible].mean(axis=0), projection.weights)
         matching = match([source, target], [own(ours), keys], settings.same_names_same_text, random)
         joint = joint_vectors(matching.pairs, ours, keys, target.trusted)
-        refined = key.refine(own, joint)
+        refined = key.refine(own, joint, FOREIGN_REFINING if _foreign(source, target) else 1)
         if settings.method == "gmm":
             joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
 
     mapping: Codebook | JointGmm
     entries = np.full(len(keys), -1)
     if settings.method == "gmm":
-        mapping = fit_gmm(clustered.keys, clustered.values, random)
+        mapping = fit_gmm(clustered.keys, clustered.values, random, settings.clusters)
     else:
-        mapping, entries[usable] = fit_codebook(clustered.keys, clustered.values, random)
+        mapping, entries[usable] = fit_codebook(clustered.keys, clustered.values, random, settings)
     found = EncoderKey(projection, refined)
     return Function(found, mapping, matching, joint, clustered, keys, entries)
 
@@ -106,7 +107,6 @@ def _fit_postfilters(
     speaker: SpeakerFrames,
     target: SpeakerFrames,
     envelopes: np.ndarray,
-    strength: float = 1.0,
 ) -> tuple[Postfilter, Postfilter]:
     """For files and for live sound. The function's keys are those of `speaker`."""
     ours, theirs = (_stretches(np.flatnonzero(each.usable)) for each in (speaker, target))
@@ -114,23 +114,12 @@ def _fit_postfilters(
     predicted = parallel_map(partial(_predict_unseen, function.mapping), jobs)
     whole, live = (_trial(np.concatenate(x), speaker, ours) for x in zip(*predicted, strict=True))
     true = _trial(envelopes[np.concatenate(theirs)], target, theirs)
-    return fit_postfilter(whole, true, False, strength), fit_postfilter(live, true, True, strength)
+    return fit_postfilter(whole, true, False), fit_postfilter(live, true, True)
 
 
 def _trial(spectra: np.ndarray, speaker: SpeakerFrames, stretches: list[np.ndarray]) -> Trial:
     known = speaker.speech.level_db, speaker.audible, speaker.voiced
     return Trial(spectra, *(each[np.concatenate(stretches)] for each in known))
-
-
-def fit_codebook(
-    keys: np.ndarray, values: np.ndarray, random: np.random.Generator
-) -> tuple[Codebook, np.ndarray]:
-    """With each frame's entry."""
-    seeds = min(len(keys) // FRAMES_PER_SEED, MOST_ENTRIES)
-    groups = cluster(keys, seeds, ROUNDS, random, FEWEST_MEMBERS)
-    # Sorted by key, since anyone could undo a shuffle whose seed they can guess.
-    entries = np.argsort(np.argsort(group_means(keys, groups)[:, 0]))[groups]
-    return Codebook(group_means(keys, entries), group_means(values, entries)), entries
 
 
 def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarray, np.ndarray]:
@@ -148,15 +137,19 @@ def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarr
 def _residual_share(
     source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings
 ) -> float:
-    """Without a source, the input may be in any language, and is taken to be in the encoder's."""
-    languages = (source.speaker.corpus.language if source else "en", target.speaker.corpus.language)
     if settings.method != "retrieval":
         return 0.0
-    if len({each.partition("-")[0] for each in languages}) > 1:
+    if _foreign(source, target):
         return FOREIGN_SHARE
     if settings.encoder:
         return NEURAL_SHARE
     return MATCHED_SHARE if source else ALONE_SHARE
+
+
+def _foreign(source: SpeakerFrames | None, target: SpeakerFrames) -> bool:
+    """Without a source, the input may be in any language, and is taken to be in the encoder's."""
+    languages = (source.speaker.corpus.language if source else "en", target.speaker.corpus.language)
+    return len({each.partition("-")[0] for each in languages}) > 1
 
 
 def _stretches(frames: np.ndarray) -> list[np.ndarray]:
@@ -171,12 +164,22 @@ def _predict_unseen(
     """A stretch of the target, for files and live, without the entries that hold its frames."""
     keys, entries = job
     if isinstance(mapping, Codebook):
-        mapping = Codebook(*(np.delete(x, entries, axis=0) for x in (mapping.keys, mapping.values)))
+        others = np.delete(np.arange(len(mapping.keys)), entries)
+        if len(others) > len(mapping.keys) / 2:  # a few large clusters hardly know one stretch
+            mapping = mapping.only(others)
     values, reach = mapping(keys), trajectory.REACH
     return [
-        trajectory.generate(np.pad(values, ((reach, ahead), (0, 0)), "edge"), ahead)
+        trajectory.generate(np.pad(values, ((reach, ahead), (0, 0)), "edge"), ahead)[
+            :, : cepstra.COEFFICIENTS
+        ]
         for ahead in (reach, 0)
     ]
+
+
+def _fit_breath(target: SpeakerFrames, envelopes: np.ndarray, timbres: Sequence[Timbre]) -> Affine:
+    breath_db = np.concatenate([each.breath_db for each in timbres])
+    measured = np.isfinite(breath_db[:, 0])
+    return regression(envelopes[measured], breath_db[measured])
 
 
 def _fit_high_band(envelopes: np.ndarray, high_band: np.ndarray) -> Affine:

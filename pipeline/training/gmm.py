@@ -9,13 +9,14 @@ import numpy as np
 from hmmabn.full_mixture import FullMixtures, full_moments
 from hmmabn.mixture import Moments
 from hmmabn.training import Method, Statistics, train
-from pipeline.conversion.gmm import KEY_WIDTH, JointGmm
+from pipeline.conversion.gmm import JointGmm
 from pipeline.errors import InputError
 from pipeline.parallel import parallel_map
 from pipeline.training.clustering import cluster, spread
 
 COMPONENTS, PAIRS_PER_COMPONENT = 32, 400  # the default, which few pairs lower
 MOST_COMPONENTS, FEWEST_PAIRS_PER_COMPONENT = 512, 50  # what a user may ask for
+KEY_WIDTH = 40  # of an encoder's key, that a mixture reads
 CLUSTERED_WIDTH = 24  # of each side of a joint vector
 MOST_PAIRS = 30_000
 CHUNK_PAIRS = 8_000

@@ -15,7 +15,6 @@ from pipeline.training.speaker_frames import SpeakerFrames
 # Frames are matched by these neighbours, on so many principal axes.
 MATCHED_LAGS, MATCHED_WIDTH = np.array([-4, -2, -1, 0, 1, 2, 4]), 40
 ROUNDS = 2  # of matching
-POSTFILTER_STRENGTH = 1.0
 
 
 def fit_joint(
@@ -29,7 +28,8 @@ def fit_joint(
     keys = keys_and_pace(source.speech.content)[0]
     # The pace is put on the source's scale, as one speaker's spectra lie further apart.
     pace = keys_and_pace(target.speech.content)[1] * _spread(source) / _spread(target)
-    values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, pace)
+    unknown_lengths, voiced = np.zeros(len(pace)), target.speech.f0_hz > 0
+    values = trajectory.values_of(envelopes, voiced, pace, unknown_lengths, target.contour)
     matching = _match([source, target], settings.same_names_same_text, random)
     joint = joint_vectors(matching.pairs, keys, values, target.usable)
     mapping = fit_gmm(joint.keys, joint.values, random, settings.clusters, KEY_WIDTH)

@@ -21,7 +21,7 @@ WEIGHTS = (1.0, 1.0, 1.5, 1.0)
 ENVELOPE_AXES, ENVELOPE_WHITENING = 30, 0.4
 RIDGE = 0.01
 MOST_FRAMES = 80_000
-REFINED_SHARE, REFINING_RIDGE, PAIRS_PER_RIDGE = 1.0, 0.05, 20_000
+REFINING_RIDGE, PAIRS_PER_RIDGE = 0.05, 20_000
 REDUCED_WIDTH, REDUCING_SAMPLE_S = 160, 100
 
 
@@ -44,12 +44,12 @@ def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
     return Affine.about(centre, joined @ principal_axes(centred @ joined, WIDTH))
 
 
-def refine(own: Affine, joint: Vectors) -> Affine:
+def refine(own: Affine, joint: Vectors, share: float) -> Affine:
     """The source's projection, corrected towards the keys of the frames that its own matched."""
     content, wanted = joint.keys, joint.values
     ridge = REFINING_RIDGE * content.var(axis=0).mean() * max(1, PAIRS_PER_RIDGE / len(content))
     correction = regression(content, wanted - own(content), ridge)
-    return Affine.of(own.matrix + np.float32(REFINED_SHARE) * correction.matrix)
+    return Affine.of(own.matrix + np.float32(share) * correction.matrix)
 
 
 def fit_reduction(encoder: Wav2Vec2, corpus: Corpus) -> Wav2Vec2Features:

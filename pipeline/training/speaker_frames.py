@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pipeline.conversion.contour import FURTHEST_OCTAVES, REACH, Contour, decompose, rows_of
 from pipeline.errors import InputError
 from pipeline.features import mfcc
 from pipeline.features.pitch import SpeakerPitch
@@ -52,6 +53,14 @@ class SpeakerFrames:
     @property
     def voiced(self) -> np.ndarray:
         return self.audible & (self.speech.f0_hz > 0)
+
+    @cached_property
+    def contour(self) -> Contour:
+        speech, voiced = self.speech, self.speech.f0_hz > 0
+        octaves = voiced * np.log2(np.maximum(speech.f0_hz, 1) / self.pitch.median_hz)
+        octaves = octaves.clip(-FURTHEST_OCTAVES, FURTHEST_OCTAVES)
+        rows = rows_of(octaves, voiced, speech.probability, speech.level_db)
+        return decompose(np.pad(rows, ((REACH, REACH), (0, 0))))
 
     @property
     def pitch(self) -> SpeakerPitch:

@@ -18,6 +18,7 @@ from pipeline.features.pitch import SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2
 from pipeline.limits import MAX_TRAINING_HOURS
 from pipeline.parallel import one_blas_thread, parallel_map
+from pipeline.phones import general
 from pipeline.phones.aligner import prepare_speaker
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.records import Speaker
@@ -84,7 +85,8 @@ def run_training(
     our_words = pronounce(source, settings.source) if source else ()
     their_words = pronounce(target, settings.target)
     on_words(our_words + their_words)
-    align = partial(prepare_speaker, settings=settings.phones)
+    encode = None if settings.method == "joint" else general.observe
+    align = partial(prepare_speaker, settings=settings.phones, encode=encode)
     with one_blas_thread():
         wav2vec2 = (
             fit_reduction(Wav2Vec2.at(settings.encoder), target) if settings.encoder else None

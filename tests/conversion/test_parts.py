@@ -8,19 +8,19 @@ from scipy.spatial.distance import cdist
 
 from pipeline.audio.resampler import Resampler
 from pipeline.clock import HOP
-from pipeline.conversion import codebook, profile, trajectory
+from pipeline.config import Settings
+from pipeline.conversion import profile, trajectory
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.filtering import minimum_phase
-from pipeline.conversion.gmm import KEY_WIDTH
-from pipeline.conversion.postfilter import speed_taps
-from pipeline.conversion.running import RunningMean
+from pipeline.conversion.postfilter import FORMANTS, evened, speed_taps
+from pipeline.conversion.running import KEY_AXES, KEY_VARIANCE, BySound, RunningMean
 from pipeline.features import cepstra
 from pipeline.synthesis.harmonics import HIGHEST_HZ, Harmonics
 from pipeline.synthesis.limiter import CEILING, Limiter
 from pipeline.training import calibration
 from pipeline.training.clustering import nearest
-from pipeline.training.fitting import FEWEST_MEMBERS, fit_codebook
-from pipeline.training.gmm import fit_gmm
+from pipeline.training.codebook import FEWEST_MEMBERS, fit_codebook
+from pipeline.training.gmm import KEY_WIDTH, fit_gmm
 from tests.sounds import RATE, decibels, vowel
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
@@ -34,12 +34,16 @@ class Numbered(NamedTuple):
 @given(st.integers(0, 99), st.sampled_from([0, 3, trajectory.REACH]))
 def test_a_frame_of_the_trajectory_solves_the_dense_least_squares(seed, look_ahead):
     frames = 60 + 1 + look_ahead
-    values = np.random.default_rng(seed).normal(size=(frames, 122)).astype(np.float32)
+    values = (
+        np.random.default_rng(seed).normal(size=(frames, trajectory.VALUE_WIDTH)).astype(np.float32)
+    )
     positions, slopes, weight = values[:, :60], values[:, 60:120], trajectory.STEP_WEIGHT**0.5
     windows = np.vstack([np.eye(frames), weight * np.diff(np.eye(frames), axis=0)])
     wanted = np.vstack([positions, weight * (slopes[1:] + slopes[:-1]) / 2])
     dense = np.linalg.lstsq(windows, wanted)[0]
-    np.testing.assert_allclose(trajectory.generate(values, look_ahead)[-1], dense[60], atol=0.01)
+    np.testing.assert_allclose(
+        trajectory.generate(values, look_ahead)[-1, :60], dense[60], atol=0.01
+    )
 
 
 @seeded
@@ -60,6 +64,18 @@ def test_a_running_mean_equals_its_definition(frames, look_ahead, block):
         np.testing.assert_allclose(mean, plain, atol=1e-5)
 
 
+def test_what_is_usual_by_sound_equals_a_ridge_regression():
+    random = np.random.default_rng(0)
+    keys, values = random.normal(size=(50, KEY_AXES + 2)), random.normal(size=(50, 3))
+    weights, frames = random.random(50), Numbered(np.arange(50))
+    usual = BySound(50, 3, 4.0)(frames, keys, values, weights, np.ones(50), last=True)[1]
+    design = np.column_stack([np.ones(50), keys[:, :KEY_AXES]])
+    ridge = np.diag(np.sqrt(4 * np.r_[1e-3, np.full(KEY_AXES, KEY_VARIANCE)]))
+    roots = np.sqrt(weights)[:, None]
+    stacked = np.vstack([roots * design, ridge]), np.vstack([roots * values, 0 * ridge[:, :3]])
+    np.testing.assert_allclose(usual, design @ np.linalg.lstsq(*stacked)[0], atol=1e-4)
+
+
 def test_the_median_pitch_equals_a_plain_forward_backward():
     random, medians = np.random.default_rng(0), np.append(profile.MEDIANS, 7.0)
     f0_hz = np.repeat([110.0, 0, 220], 40) * random.uniform(0.9, 1.1, 120)
@@ -78,14 +94,15 @@ def test_the_median_pitch_equals_a_plain_forward_backward():
 
 
 @seeded
-@given(st.integers(1, 200), st.integers(6, 50))
-def test_neighbours_equal_those_of_a_full_sort(queries, references):
+@given(st.integers(1, 200), st.integers(10, 50), st.integers(1, 8))
+def test_neighbours_equal_those_of_a_full_sort(queries, references, neighbours):
     points = np.random.default_rng(queries).normal(size=(queries + references, 7)).astype("f")
     ours, theirs = points[:queries], points[queries:]
-    order = cdist(ours, theirs).argsort(axis=1)
-    np.testing.assert_array_equal(nearest(ours, theirs), order[:, 0])
-    shares = Codebook(theirs, np.eye(references, dtype="f"))(ours)
-    retrieved = np.take_along_axis(shares, order[:, : codebook.RETRIEVED], axis=1)
+    np.testing.assert_array_equal(nearest(ours, theirs), cdist(ours, theirs).argmin(axis=1))
+    handicaps = theirs[::-1, 0]
+    order = (cdist(ours, theirs) ** 2 / 2 + handicaps).argsort(axis=1)
+    shares = Codebook(theirs, np.eye(references, dtype="f"), handicaps, neighbours)(ours)
+    retrieved = np.take_along_axis(shares, order[:, :neighbours], axis=1)
     np.testing.assert_allclose(retrieved.sum(axis=1), 1, atol=1e-5)
     assert (retrieved > 0).all() and (np.diff(retrieved) <= 1e-6).all()
 
@@ -93,17 +110,29 @@ def test_neighbours_equal_those_of_a_full_sort(queries, references):
 def test_retrieval_never_jumps():
     keys, values = np.random.default_rng(0).normal(size=(2, 200, 8)).astype("f")
     path = np.linspace(keys[0], keys[1], 20_000, dtype="f")
-    assert np.abs(np.diff(Codebook(keys, values)(path), axis=0)).max() < 0.05
+    assert np.abs(np.diff(Codebook(keys, values, 0 * keys[:, 0], 4)(path), axis=0)).max() < 0.05
 
 
 def test_entries_average_four_frames_or_more_and_keep_no_order():
     random = np.random.default_rng(0)
     keys = random.normal(size=(1_000, 8)).astype(np.float32)
     keys[:3] *= 50  # outliers would otherwise be entries of their own
-    members = fit_codebook(keys, np.eye(1_000, dtype=np.float32), random)[0].values > 0
+    members = fit_codebook(keys, np.eye(1_000, dtype=np.float32), random, Settings())[0].values > 0
     assert members.sum(axis=1).min() >= FEWEST_MEMBERS
     assert (members.sum(axis=0) == 1).all()
     assert abs(np.corrcoef(members.argmax(axis=1), np.arange(len(members)))[0, 1]) < 0.2
+
+
+def test_handicaps_keep_a_few_entries_from_answering_most_keys():
+    random = np.random.default_rng(0)
+    keys, unsure = random.normal(size=(2, 4_000, 32)).astype("f")
+    fair = fit_codebook(keys, keys, random, Settings())[0]
+
+    def busiest_share(handicaps):
+        shares = Codebook(fair.keys, np.eye(len(fair.keys), dtype="f"), handicaps, 1)(0.5 * unsure)
+        return np.sort(shares.mean(axis=0))[-20:].sum()
+
+    assert busiest_share(fair.handicaps) < 0.7 * busiest_share(0 * fair.handicaps)
 
 
 def test_the_joint_gmm_learns_a_map_that_differs_by_cluster():
@@ -124,6 +153,14 @@ def test_calibration_gives_back_fast_movement(monkeypatch):
     restored = np.einsum("stc,sc->tc", calibration.by_speed(flat), postfilter.scales)
     steps = [np.diff(each, axis=0).std(axis=0) for each in (restored, real)]
     np.testing.assert_allclose(*steps, rtol=0.2)
+
+
+def test_evening_bounds_a_large_change_and_raises_a_small_one():
+    flat, change = np.random.default_rng(0).normal(size=(2, 3, cepstra.COEFFICIENTS))
+    change *= [[0.5], [1], [20]] / np.linalg.norm(change[:, FORMANTS], axis=1, keepdims=True)
+    even = evened(flat, flat + change, np.ones(1)) - flat
+    np.testing.assert_allclose(np.linalg.norm(even[:, FORMANTS], axis=1), 0.9, atol=0.15)
+    np.testing.assert_allclose(even[:, FORMANTS.stop :], change[:, FORMANTS.stop :])
 
 
 def test_the_live_postfilter_has_the_gain_of_the_other_at_each_speed():

@@ -24,10 +24,13 @@ def test_the_format_keeps_its_arrays(small_voice):
     names = """
         key.projection source_key.projection codebook.keys codebook.values postfilter.scales
         postfilter.offsets postfilter.levels_db postfilter.target_levels_db vocoder.high_band
-        vocoder.breathiness live_postfilter.scales live_postfilter.offsets
-        live_postfilter.levels_db live_postfilter.target_levels_db
+        vocoder.breath live_postfilter.scales live_postfilter.offsets
+        live_postfilter.levels_db live_postfilter.target_levels_db intonation.bend
+        style.ranges style.percentiles style.edges
+        source_style.ranges source_style.percentiles source_style.edges
+        codebook.handicaps postfilter.change live_postfilter.change
     """
-    assert set(archive.unpack(small_voice, KIND, 2)[1]) == set(names.split())
+    assert set(archive.unpack(small_voice, KIND, 3)[1]) == set(names.split())
 
 
 def test_a_voice_records_its_settings_without_a_folder(small_pair, tmp_path):

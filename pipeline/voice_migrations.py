@@ -1,0 +1,75 @@
+"""Older formats of the .voice file, each turned into the next."""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline.features.linear import Affine
+
+Saved = tuple[dict[str, Any], dict[str, np.ndarray]]  # the header and the arrays
+
+_FORMAT_1_MAPPINGS = {
+    "Codebook": ("codebook", ("keys", "values")),
+    "JointGmm": ("gmm", ("log_scales", "key_means", "whiteners", "value_means", "slopes")),
+}
+_FORMAT_1_NAMES = {
+    "postfilter.scales": "restoration/scales",
+    "postfilter.offsets": "restoration/offsets",
+    "postfilter.levels_db": "restoration/levels_db",
+    "postfilter.target_levels_db": "restoration/target_levels_db",
+    "vocoder.high_band": "high_band",
+    "vocoder.breathiness": "breathiness",
+    "mfcc_key.band_means": "front/band_means",
+    "mfcc_key.band_covariance": "front/band_covariance",
+    "mfcc_key.to_cepstra": "front/to_cepstra",
+    "mfcc_key.hidden": "projection/hidden",
+    "mfcc_key.projection": "projection/to_key",
+    "mfcc_key.source_residual": "articulation",
+}
+# Format 2 predicted one reading of D4C's, which moved a fixed curve of breath by band.
+_USUAL_READING_DB = -5.0
+_USUAL_BREATH_DB = np.array([-40, -36.25, -32.5, -25, -18.5, -12, -6, -3])
+_BREATH_BY_READING = np.array([1 / 2, 7 / 12, 2 / 3, 5 / 6, 1, 0.8, 0.4, 0])
+
+
+def migrated(version: int, saved: Saved) -> Saved:
+    for step in (_from_format_1, _from_format_2)[version - 1 :]:
+        saved = step(*saved)
+    return saved
+
+
+def _from_format_1(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """Its arrays were named after the fields of nested records, and its keys came from MFCCs."""
+    function = meta["function"]
+    mapping, fields = _FORMAT_1_MAPPINGS[function["mapping"]["type"]]
+    old_names = _FORMAT_1_NAMES | {f"{mapping}.{name}": f"mapping/{name}" for name in fields}
+    if function["encoder"]:
+        old_names["wav2vec2.reduction"] = "reduction"
+
+    def array(name: str) -> np.ndarray:
+        if name in arrays:
+            return arrays[name]
+        return Affine(arrays[f"{name}/weights"], arrays[f"{name}/bias"]).matrix
+
+    header = meta | {
+        "origin": {"version": "0.1.0"},
+        "phone_encoder": None,
+        "wav2vec2": function["encoder"],
+        "residual_share": 0,
+        "mfcc_bands": function["front"]["band_count"],
+    }
+    return header, {new: array(f"/function/{old}") for new, old in old_names.items()}
+
+
+def _from_format_2(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """It knew no intonation, lengths, handicaps or evening: zeros stand for each."""
+    arrays = dict(arrays)
+    for name in arrays.keys() & {"codebook.values", "gmm.value_means", "gmm.slopes"}:
+        arrays[name] = np.insert(arrays[name], [arrays[name].shape[-1]] * 3, 0, axis=-1)
+    if "codebook.keys" in arrays:
+        arrays["codebook.handicaps"] = np.zeros(len(arrays["codebook.keys"]))
+    for name in arrays.keys() & {"postfilter.scales", "live_postfilter.scales"}:
+        arrays[name.replace("scales", "change")] = np.zeros(1)
+    breath = arrays.pop("vocoder.breathiness") * _BREATH_BY_READING
+    breath[-1] += _USUAL_BREATH_DB - _USUAL_READING_DB * _BREATH_BY_READING
+    return meta | {"neighbours": 4}, arrays | {"vocoder.breath": breath}

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from pipeline.features import cepstra, excitation, world
+from pipeline.synthesis.harmonics import Harmonics
+from tests.sounds import RATE, noise, vowel
+
+CENTRES = np.arange(2_000, 14_000, 157)
+
+
+def amplitudes(samples, f0_hz, count):
+    """Of the first harmonics, by least squares over the whole of a steady sound."""
+    waves = np.exp(2j * np.pi * f0_hz * np.outer(np.arange(len(samples)), range(1, 20)) / RATE)
+    weights = np.linalg.lstsq(np.hstack([waves.real, waves.imag]), samples)[0]
+    return np.hypot(*np.split(weights, 2))[:count]
+
+
+@pytest.mark.parametrize("f0_hz", [123.4, 201.7])
+def test_uneven_harmonics_are_played_back_more_closely_than_by_cheaptrick(f0_hz):
+    wanted = 0.1 * np.array([1, 0.3, 0.6, 0.25, 0.3, 0.2, 0.2, 0.2, 0.1, 0.1])
+    low = np.cos(2 * np.pi * f0_hz * np.outer(np.arange(RATE), range(1, 11)) / RATE) @ wanted
+    pitch = np.full(len(CENTRES), f0_hz)
+
+    def miss_db(envelopes):
+        steady = np.tile(envelopes.mean(axis=0), (len(pitch), 1))
+        made = Harmonics()(pitch, cepstra.log_amplitudes(steady), cepstra.minimum_phases(steady))
+        return np.abs(20 * np.log10(amplitudes(made[160:], f0_hz, 4) / wanted[:4])).mean()
+
+    blurred = world.envelope_at(low, pitch, CENTRES / RATE)
+    exact = excitation.exact_harmonics(blurred, low, CENTRES, pitch)
+    assert miss_db(exact) < min(0.6 * miss_db(blurred), 1)
+
+
+def test_breath_is_found_in_the_band_that_holds_it():
+    pure, pitch = vowel(150.3).astype(float), np.full(len(CENTRES), 150.3)
+    spectrum = np.fft.rfft(noise(level=0.01))
+    spectrum[:3_000] = 0
+    clean, breathy = (
+        np.median(excitation.breath_db(low, CENTRES, pitch), axis=0)
+        for low in (pure, pure + np.fft.irfft(spectrum))
+    )
+    assert (clean[:-1] < -30).all()
+    np.testing.assert_allclose(breathy[:3], clean[:3], atol=1)
+    assert (breathy[5:7] > -20).all()
