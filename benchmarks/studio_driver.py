@@ -47,10 +47,12 @@ class RunningStudio:
         self.process.communicate()
 
 
-def launch_chromium(playwright, microphone: Path):
+def launch_chromium(playwright, microphone: Path | None = None):
     """A context may use the microphone only if it is given that permission."""
     hearing = [
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-audio-capture={microphone}",
     ]
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*_QUIET, *hearing])
+    return playwright.chromium.launch(
+        executable_path=CHROMIUM, args=_QUIET + (hearing if microphone else [])
+    )

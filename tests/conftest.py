@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
+from benchmarks.studio_driver import CHROMIUM
 from pipeline.parallel import one_blas_thread
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -21,6 +22,16 @@ def shared():
 @pytest.fixture(scope="session")
 def demo():
     return ROOT / "data" / "demo"
+
+
+@pytest.fixture(scope="session")
+def playwright():
+    """A thread can have only one, so all the browser tests share it."""
+    sync_api = pytest.importorskip("playwright.sync_api")
+    if not CHROMIUM:
+        pytest.skip("needs Chromium on PATH")
+    with sync_api.sync_playwright() as started:
+        yield started
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -34,7 +34,7 @@ def open_media(path: Path) -> Iterator[Any]:
         options["ignore_length"] = "1"
     with path.open("rb") as named, os.fdopen(os.dup(named.fileno()), "rb") as file:
         try:
-            container = av.open(file, "r", container_options=options)
+            container = av.open(file, "r", container_options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError, ValueError) as error:
             raise UnusableAudio(path, DAMAGED) from error
         with container:

@@ -1,7 +1,6 @@
 """Built speakers, whose boundaries and scores the tests know by heart."""
 
 import dataclasses
-import shutil
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from benchmarks.studio_driver import launch_chromium
 from pipeline.clock import edges_to_seconds, frame_count
 from pipeline.config import Settings
 from pipeline.corpus.reading import open_utterance
@@ -23,14 +23,6 @@ from pipeline.voice_file import Origin
 from tests.reports.browsing import NOTE_PLAYS, settled
 
 RATE_HZ = 16_000
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 class Builder:
@@ -125,13 +117,8 @@ def untidy(build):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    names = "chromium", "chromium-browser", "google-chrome"
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("needs Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+def browser(playwright):
+    return launch_chromium(playwright)
 
 
 @pytest.fixture

@@ -9,11 +9,10 @@ import pytest
 import scipy.signal
 import soundfile
 
-from benchmarks.studio_driver import CHROMIUM, launch_chromium
+from benchmarks.studio_driver import launch_chromium
 from pipeline import Reading, Voice, read_corpus
 
 sync_api = pytest.importorskip("playwright.sync_api")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 expect = sync_api.expect
 
 PATIENCE_MS = 180_000
@@ -39,10 +38,10 @@ def microphone(demo, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def chromium(microphone):
+def chromium(playwright, microphone):
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_api.sync_playwright() as playwright:
-        yield launch_chromium(playwright, microphone)
+    with launch_chromium(playwright, microphone) as browser:
+        yield browser
     expect.set_options(timeout=None)
 
 

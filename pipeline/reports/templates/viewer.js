@@ -106,16 +106,15 @@
     ];
   }
 
-  /** A label that is wider than its cell moves above or below its neighbours, or else hides. */
+  /** A label that is wider than its cell takes whichever of three lanes is free, or else hides. */
   function arrangeLabels(cells, pxPerS) {
-    const takenUntil = { above: -Infinity, below: -Infinity };
+    const takenUntil = { above: -Infinity, below: -Infinity, middle: -Infinity };
     for (const { element, fromS, toS, labelPx } of cells) {
       const left = ((fromS + toS) * pxPerS - labelPx) / 2;
-      let lane = "middle";
-      if (labelPx > (toS - fromS) * pxPerS) {
-        lane = Object.keys(takenUntil).find((each) => takenUntil[each] <= left) ?? "none";
-        if (lane !== "none") takenUntil[lane] = left + labelPx;
-      }
+      const fits = labelPx <= (toS - fromS) * pxPerS;
+      const lanes = fits ? ["middle", "above", "below"] : ["above", "below", "middle"];
+      const lane = lanes.find((each) => takenUntil[each] <= left) ?? "none";
+      if (lane !== "none") takenUntil[lane] = left + labelPx;
       element.dataset.lane = lane;
     }
   }
