@@ -31,8 +31,8 @@ from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.42, 0.28, 0.2, 0.6
-FOREIGN_REFINING = 0.4  # in full, it would turn the source's own sounds into their substitutes
+ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.5, 0.4, 0.28, 0.6
+FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 FEWEST_HIGH_BAND_FRAMES = 1_500

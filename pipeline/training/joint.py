@@ -6,6 +6,7 @@ from pipeline.config import Settings
 from pipeline.conversion import trajectory
 from pipeline.conversion.cepstral_keys import KEY_WIDTH, OUTLINE, CepstralKey, keys_and_pace
 from pipeline.features.linear import principal_axes, regression
+from pipeline.phones.records import Alignment
 from pipeline.training.gmm import fit_gmm
 from pipeline.training.matching import match
 from pipeline.training.pairing import joint_vectors
@@ -25,15 +26,29 @@ def fit_joint(
     random: np.random.Generator,
 ) -> Function:
     """The speakers' content is their mel-cepstra, and `envelopes` are the target's in full."""
-    keys = keys_and_pace(source.speech.content)[0]
-    # The pace is put on the source's scale, as one speaker's spectra lie further apart.
-    pace = keys_and_pace(target.speech.content)[1] * _spread(source) / _spread(target)
+    matching = _match([source, target], settings.same_names_same_text, random)
+    (keys, own_pace), (_, pace) = (keys_and_pace(each.speech.content) for each in (source, target))
+    # One speaker's spectra move further than another's, so the alignments set the paces' scale.
+    slower = _mean_length(target, matching.target_units) / _mean_length(
+        source, matching.source_units
+    )
+    pace *= own_pace[source.audible].mean() / pace[target.audible].mean() / slower
     unknown_lengths, voiced = np.zeros(len(pace)), target.speech.f0_hz > 0
     values = trajectory.values_of(envelopes, voiced, pace, unknown_lengths, target.contour)
-    matching = _match([source, target], settings.same_names_same_text, random)
     joint = joint_vectors(matching.pairs, keys, values, target.usable)
     mapping = fit_gmm(joint.keys, joint.values, random, settings.clusters, KEY_WIDTH)
     return Function(CepstralKey(), mapping, matching, joint, joint, keys, np.full(len(keys), -1))
+
+
+def _mean_length(frames: SpeakerFrames, units: tuple[Alignment, ...]) -> float:
+    """Of the speaker's phones, or of the acoustic units that took their place, in frames."""
+    pairs = zip(
+        units or frames.speaker.alignments, frames.by_utterance(frames.audible), strict=True
+    )
+    heard = [
+        np.add.reduceat(audible, each.edges[:-1], dtype=int) for each, audible in pairs if each
+    ]
+    return float(np.mean(np.concatenate(heard), where=np.concatenate(heard) > 0))
 
 
 def _match(both: list[SpeakerFrames], by_name: bool, random: np.random.Generator) -> Matching:

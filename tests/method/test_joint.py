@@ -183,4 +183,4 @@ def test_odd_input_comes_out_finite_and_no_louder(training, sound):
 def test_the_targets_rate_gives_about_the_targets_length(training, held_out):
     controls = Controls(target_rate=True)
     made = sum(len(training.voice.convert(ours, RATE, controls)) for ours, _ in held_out)
-    assert made == pytest.approx(sum(len(theirs) for _, theirs in held_out), rel=0.2)
+    assert made == pytest.approx(sum(len(theirs) for _, theirs in held_out), rel=0.15)
