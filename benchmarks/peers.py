@@ -26,6 +26,9 @@ def sprocket(bench: Bench) -> None:
     row("sprocket: convert", peer["convert"], f"{peer_speed:.1f} x real time a core")
     alone = bench.train(None, target)[0]
     row("train on the target alone", alone, f"{peer['train'].cpu_s / alone.cpu_s:.1f} x faster")
+    for kind in ("viterbi", "baum-welch"):
+        cost = bench.train(source, target, "--config=joint", f"--set=phones.training={kind}")[0]
+        row(f"joint, {kind}: train", cost, f"{peer['train'].cpu_s / cost.cpu_s:.1f} x faster")
     for preset in ["default", "neural"] if importlib.util.find_spec("torch") else ["default"]:
         cost, voice = bench.train(source, target, "--config", preset)
         ratio, cores = peer["train"].cpu_s / cost.cpu_s, cost.cpu_s / cost.wall_s

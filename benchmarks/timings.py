@@ -30,7 +30,7 @@ def startup(bench: Bench) -> None:
 
 
 def interfaces(bench: Bench) -> None:
-    """The five jobs through make, the command and Python, with a cold and a warm cache."""
+    """Each job through make, the command and Python, with a cold and a warm cache."""
     voice = bench.reference_voice()
     source, target = bench.reference_pair("train")
     source_test, target_test = bench.reference_pair("test")
@@ -40,6 +40,8 @@ def interfaces(bench: Bench) -> None:
         "align": ({"CORPUS": target}, "OUT"),
         "check": ({"CORPUS": target}, None),
         "evaluate": ({"MODEL": voice, "SRC": source_test, "TRG": target_test}, "OUT"),
+        "export": ({"SRC": source, "TRG": target}, "OUT"),
+        "info": ({"MODEL": voice}, None),
     }
     bench.run("make", "check", f"CORPUS={target}")  # lets make finish setting up
     heading("Interfaces, on the reference pair")
@@ -50,8 +52,10 @@ def interfaces(bench: Bench) -> None:
             row(f"hmmvc {job}, {state}", bench.run(HMMVC, job, *paths, *option, cache=cache))
         variables = inputs | ({output: bench.new_folder() / "o"} if output else {})
         row(f"make {job}", bench.run("make", job, *(f"{k}={v}" for k, v in variables.items())))
-        script = (sys.executable, "-m", "benchmarks.run_api", job, *paths, bench.new_folder() / "o")
-        row(f"Python {job}", bench.run(*script), "no report")
+        if job not in ("export", "info"):  # from Python, these are `train` and `Voice.load`
+            script = (sys.executable, "-m", "benchmarks.run_api", job, *paths)
+            row(f"Python {job}", bench.run(*script, bench.new_folder() / "o"), "no report")
+    row("make experiment", bench.run("make", "experiment", f"OUT={bench.new_folder()}"), "demo")
 
 
 def inputs(bench: Bench) -> None:

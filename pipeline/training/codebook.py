@@ -32,11 +32,13 @@ def _handicaps(keys: np.ndarray) -> np.ndarray:
 
     Without them, the few entries at the heart of the commonest sounds answer every unsure key.
     """
-    others = spread(keys, CROWD_SAMPLE)
-    halves = 0.5 * (np.vecdot(keys, keys)[:, None] + np.vecdot(others, others)) - keys @ others.T
-    halves[spread(np.arange(len(keys)), CROWD_SAMPLE), np.arange(len(others))] = np.inf  # itself
+    others, half_squares = spread(np.arange(len(keys)), CROWD_SAMPLE), np.vecdot(keys, keys) / 2
+    table = keys @ -keys[others].T  # worked in place, as it is the largest array of training
+    table += half_squares[others]
+    table[others, np.arange(len(others))] = np.inf  # an entry is no neighbour of its own
     count = min(CROWD, len(others) - 1)
-    return -HANDICAP * np.partition(halves, count - 1)[:, :count].mean(axis=1)
+    table.partition(count - 1)
+    return -HANDICAP * (half_squares + table[:, :count].mean(axis=1))
 
 
 def _checked(clusters: int, fewest: int, most: int) -> int:

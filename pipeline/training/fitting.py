@@ -31,7 +31,10 @@ from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE, FOREIGN_SHARE = 0.5, 0.4, 0.28, 0.6
+ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.5, 0.4, 0.28
+ENCODER_LANGUAGE = "en"
+FOREIGN_VOICE_SHARE = 0.6  # the target lacks some of the input's sounds
+FOREIGN_SPEECH_SHARE = 0.9  # the encoder does not tell some of them apart
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
@@ -88,7 +91,8 @@ def _fit_by_encoder(
         own = Affine.about(ours[source.audible].mean(axis=0), projection.weights)
         matching = match([source, target], [own(ours), keys], settings.same_names_same_text, random)
         joint = joint_vectors(matching.pairs, ours, keys, target.trusted)
-        refined = key.refine(own, joint, FOREIGN_REFINING if _foreign(source, target) else 1)
+        share = 1 if _language(source) == _language(target) else FOREIGN_REFINING
+        refined = key.refine(own, joint, share)
         if settings.method == "gmm":
             joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
 
@@ -137,19 +141,20 @@ def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarr
 def _residual_share(
     source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings
 ) -> float:
+    """Without a source, the input is taken to be in the target's language."""
     if settings.method != "retrieval":
         return 0.0
-    if _foreign(source, target):
-        return FOREIGN_SHARE
+    if _language(source or target) != ENCODER_LANGUAGE:
+        return FOREIGN_SPEECH_SHARE
+    if _language(target) != ENCODER_LANGUAGE:
+        return FOREIGN_VOICE_SHARE
     if settings.encoder:
         return NEURAL_SHARE
     return MATCHED_SHARE if source else ALONE_SHARE
 
 
-def _foreign(source: SpeakerFrames | None, target: SpeakerFrames) -> bool:
-    """Without a source, the input may be in any language, and is taken to be in the encoder's."""
-    languages = (source.speaker.corpus.language if source else "en", target.speaker.corpus.language)
-    return len({each.partition("-")[0] for each in languages}) > 1
+def _language(frames: SpeakerFrames) -> str:
+    return frames.speaker.corpus.language.partition("-")[0]
 
 
 def _stretches(frames: np.ndarray) -> list[np.ndarray]:

@@ -196,6 +196,26 @@ def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_pat
     assert len(voice.convert(speech, RATE)) == len(speech)
 
 
+def test_clusters_and_neighbours_shape_the_codebook(corpora):
+    codebook = run_training(
+        None, corpora[1], Settings(clusters=50, neighbours=9)
+    ).voice.model.mapping
+    assert 45 <= len(codebook.keys) <= 50
+    shares = replace(codebook, values=np.eye(len(codebook.keys), dtype="f"))(codebook.keys)
+    assert (np.count_nonzero(shares, axis=1) == 9).all()
+    with pytest.raises(InputError, match=r"setting clusters.*give 5 to \d+"):
+        run_training(None, corpora[1], Settings(clusters=50_000))
+
+
+def test_speech_that_is_not_english_keeps_more_of_its_own_detail(corpora):
+    def share(*languages):
+        sides = zip(corpora, languages, strict=True)
+        read = [code and replace(bare(each), language=code) for each, code in sides]
+        return run_training(*read).voice.model.residual_share
+
+    assert share("en-us", "en-gb") < share("en-us", "de") < share("de", "de") == share(None, "de")
+
+
 def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):
     def airy(samples, level):
         full = resample(samples, RATE, 48_000)

@@ -85,7 +85,10 @@ def test_a_replaced_recording_is_not_taken_for_done(convert, clip, contents):
     assert contents("out") != before
 
 
-@pytest.mark.parametrize("control", ["--pitch-shift=3", "--strength=0.5", "--target-rate"])
+@pytest.mark.parametrize(
+    "control",
+    ["--pitch-shift=3", "--strength=0.5", "--intonation=0", "--keep-pitch", "--target-rate"],
+)
 def test_each_control_changes_the_output(convert, clip, contents, control):
     convert(clip("a.wav", seconds=3), "-o", "out")
     plain = contents("out")
