@@ -30,6 +30,7 @@ _FORMAT_1_NAMES = {
 _USUAL_READING_DB = -5.0
 _USUAL_BREATH_DB = np.array([-40, -36.25, -32.5, -25, -18.5, -12, -6, -3])
 _BREATH_BY_READING = np.array([1 / 2, 7 / 12, 2 / 3, 5 / 6, 1, 0.8, 0.4, 0])
+_RESIDUAL_EXPANSION = 2  # format 2 added its residual before the postfilter, which expanded it
 
 
 def migrated(version: int, saved: Saved) -> Saved:
@@ -72,4 +73,5 @@ def _from_format_2(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
         arrays[name.replace("scales", "change")] = np.zeros(1)
     breath = arrays.pop("vocoder.breathiness") * _BREATH_BY_READING
     breath[-1] += _USUAL_BREATH_DB - _USUAL_READING_DB * _BREATH_BY_READING
-    return meta | {"neighbours": 4}, arrays | {"vocoder.breath": breath}
+    share = _RESIDUAL_EXPANSION * meta["residual_share"]
+    return meta | {"neighbours": 4, "residual_share": share}, arrays | {"vocoder.breath": breath}

@@ -30,7 +30,7 @@ FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing o
 LEAST_MASK = 0.03
 # The share by the mask, up to the voice's own in clean speech. Noise and echo blur the key, so the
 # residual counts for more, until they drown it too.
-MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.13, 0.65, 1.04, 0.78)
+MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.4, 1.0, 1.4, 1.15)
 SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time
 LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
 MOST_NEPERS = 2.5

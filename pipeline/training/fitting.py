@@ -31,7 +31,7 @@ from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
 # Of the source's residual. More keeps more words, and less sounds more like the target.
-ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.5, 0.4, 0.28
+ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.7, 0.5, 0.35
 ENCODER_LANGUAGE = "en"
 FOREIGN_VOICE_SHARE = 0.6  # the target lacks some of the input's sounds
 FOREIGN_SPEECH_SHARE = 0.9  # the encoder does not tell some of them apart
