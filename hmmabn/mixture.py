@@ -12,6 +12,7 @@ from hmmabn.emissions import draw
 
 _FLOOR_SHARE = 1e-9  # of the variance of all the frames
 _BLOCK_BYTES = 2**19  # of powers and scores held at once; they should stay in the cache
+_FEWEST_GEMM_ROWS = 4  # for fewer, BLAS takes longer to pack a matrix than to multiply it
 _NEGLIGIBLE = -60.0  # nats below the best component
 _SPLIT_DEVIATIONS = 0.2
 
@@ -121,7 +122,11 @@ class Mixtures:
                 scores = _powers(block, self._centre) @ self._coefficients.reshape(-1, width).T
                 scores = scores.reshape(-1, components, count)
                 shares = shares[:, None] * np.exp(scores - log_sum_exp(scores, axis=1)[:, None])
-            totals += shares.reshape(len(block), -1).T @ _powers(block, np.zeros(width // 2))
+            shares, powers = shares.reshape(len(block), -1), _powers(block, np.zeros(width // 2))
+            if len(totals) < _FEWEST_GEMM_ROWS:
+                totals += [column @ powers for column in np.ascontiguousarray(shares.T)]
+            else:
+                totals += shares.T @ powers
         totals = totals.reshape(components, count, width).swapaxes(0, 1)
         return Moments(totals[..., -1], totals[..., width // 2 : -1], totals[..., : width // 2])
 
