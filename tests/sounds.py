@@ -56,15 +56,19 @@ def semitones(hz, reference_hz):
     return 12 * np.log2(hz / reference_hz)
 
 
-def revoiced(samples, median_hz=None, slower=1.0):
-    """The speech at another pitch or pace; at a pitch of 0, whispered."""
+def respoken(samples, melody=lambda f0_hz: f0_hz, frames=lambda voiced: slice(None), slower=1.0):
+    """The speech through WORLD, with another melody or pace, or with some frames repeated."""
     samples = samples.astype(float)
     f0_hz = track_pitch(samples, SEARCHED)
     power = world.pyworld.cheaptrick(samples, f0_hz, np.arange(len(f0_hz)) / 100, RATE)
     ratios = np.where(f0_hz[:, None] > 0, 0.05, 1) * np.ones_like(power)
-    if median_hz is not None:
-        f0_hz *= median_hz / np.median(f0_hz[f0_hz > 0])
-    return 0.5 * world.pyworld.synthesize(f0_hz, power, ratios, RATE, 10 * slower)
+    parts = (x[frames(f0_hz > 0)] for x in (melody(f0_hz) * (f0_hz > 0), power, ratios))
+    return 0.5 * world.pyworld.synthesize(*parts, RATE, 10 * slower)
+
+
+def revoiced(samples, median_hz):
+    """The speech at another pitch; at a pitch of 0, whispered."""
+    return respoken(samples, lambda f0_hz: f0_hz * median_hz / np.median(f0_hz[f0_hz > 0]))
 
 
 def copied_share(made, heard):

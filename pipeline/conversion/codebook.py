@@ -26,7 +26,7 @@ class Codebook:
         size = max(_TABLE_ENTRIES // len(self.keys), 64)
         for start in range(0, len(keys), size):
             products = keys[start : start + size].astype(np.float32, copy=False) @ self.keys.T
-            _average(products, self._half_squares, self.values, self.neighbours, found[start:])
+            _average(products, self._costs, self.values, self.neighbours, found[start:])
         return found
 
     def only(self, entries: np.ndarray) -> "Codebook":
@@ -35,19 +35,20 @@ class Codebook:
         )
 
     @cached_property
-    def _half_squares(self) -> np.ndarray:
+    def _costs(self) -> np.ndarray:
+        """The part of each entry's distance that is the same for every key."""
         return 0.5 * np.sum(self.keys**2, axis=1) + self.handicaps
 
 
 @fast_kernel
 def _average(
-    products: np.ndarray, half_squares: np.ndarray, values: np.ndarray, most: int, found: np.ndarray
+    products: np.ndarray, costs: np.ndarray, values: np.ndarray, most: int, found: np.ndarray
 ) -> None:
     best, entries = np.empty(most + 1, np.float32), np.empty(most + 1, np.int64)
     for frame in range(len(products)):
         best[:], entries[:], least, row = -1e30, 0, np.float32(-1e30), products[frame]
-        for entry in range(len(half_squares)):
-            closeness = row[entry] - half_squares[entry]
+        for entry in range(len(costs)):
+            closeness = row[entry] - costs[entry]
             if closeness > least:
                 rank = most
                 while rank and best[rank - 1] < closeness:

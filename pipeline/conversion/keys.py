@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.conversion.filtering import ramp
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Keyed, Predicted, Source
 from pipeline.conversion.running import RunningMean
@@ -70,8 +71,7 @@ def log_lengths(window: np.ndarray) -> np.ndarray:
     directions, count = _directions(window), len(window) - 2 * LENGTH_REACH
     lengths, unbroken = np.ones(count, np.float32), np.ones((2, count), np.float32)
     for lag in range(1, LENGTH_REACH + 1):
-        cosines = np.vecdot(directions[lag:], directions[:-lag])
-        alike = ((cosines - ALIKE[0]) / (ALIKE[1] - ALIKE[0])).clip(0, 1)
+        alike = ramp(np.vecdot(directions[lag:], directions[:-lag]), ALIKE)
         both_ways = [alike[start:][:count] for start in (LENGTH_REACH - lag, LENGTH_REACH)]
         unbroken = np.minimum(unbroken, both_ways)
         lengths += unbroken.sum(axis=0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
-from pipeline.conversion.filtering import filtered
+from pipeline.conversion.filtering import filtered, ramp
 from pipeline.conversion.running import RunningMean
 from pipeline.features.analyser import Heard
 from pipeline.features.encoder_input import MASK_BANDS, band_powers
@@ -47,7 +47,7 @@ class Passing:
         if (window := self._smoothing(columns, last)) is None:
             return None
         smooth = _mean(window)
-        smooth[:, 0], smooth[:, 2:] = _ramp(smooth[:, 0], SPEECH), 10 * np.log10(smooth[:, 2:])
+        smooth[:, 0], smooth[:, 2:] = ramp(smooth[:, 0], SPEECH), 10 * np.log10(smooth[:, 2:])
         if (window := self._around(smooth, last)) is None:
             return None
         widened = _maxima(window[:, :1].copy(), GAP_FRAMES // 2)
@@ -65,18 +65,14 @@ class Passing:
             return None
         around, background_db, clean = ready[0], ready[1][:, :-1], ready[1][:, -1]
         over_db = np.sort(around.peaks_db - background_db)[:, -_LOUDEST_BANDS:].mean(axis=1)
-        held = np.maximum(around.speech, around.between * (1 - _ramp(clean, CLEAN_SHARE)))
-        window = self._fading(1 - ((1 - held) * _ramp(over_db, OVER_BACKGROUND_DB))[:, None], last)
+        held = np.maximum(around.speech, around.between * (1 - ramp(clean, CLEAN_SHARE)))
+        window = self._fading(1 - ((1 - held) * ramp(over_db, OVER_BACKGROUND_DB))[:, None], last)
         return None if window is None else 1 - _mean(window)[:, 0].clip(0, 1)
 
 
 def _mean(window: np.ndarray) -> np.ndarray:
     count = 2 * SMOOTHING_FRAMES + 1
     return filtered(window, np.full((count, window.shape[1]), 1 / count, np.float32))
-
-
-def _ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    return ((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
 
 
 @fast_kernel

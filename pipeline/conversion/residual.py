@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
-from pipeline.conversion.filtering import filtered
+from pipeline.conversion.filtering import filtered, ramp
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Predicted
 from pipeline.conversion.running import BySound
@@ -94,8 +94,8 @@ class Residual:
 
 
 def _presence(frames: Predicted) -> np.ndarray:
-    heard, (low_db, high_db) = frames.source.heard, FADING_DB
-    return heard.speech * ((heard.level_db - low_db) / (high_db - low_db)).clip(0, 1)
+    heard = frames.source.heard
+    return heard.speech * ramp(heard.level_db, FADING_DB)
 
 
 @fast_kernel

@@ -50,7 +50,7 @@ class BySound(Generic[Rows]):
         ridge = np.eye(1 + KEY_AXES, 1 + KEY_AXES + columns) * KEY_VARIANCE
         ridge[0, 0] = 1e-3  # the mean is not shrunk
         self._moments = RunningMean[_Regressors](look_ahead, ridge.ravel(), prior_weight)
-        self.look_ahead, self._waiting = look_ahead, Backlog[Rows]()
+        self._waiting = Backlog[Rows]()
 
     def __call__(
         self,

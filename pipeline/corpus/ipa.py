@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from pipeline.corpus.locales import base_language, is_english_code
 from pipeline.corpus.records import Label
 
 STRESS_MARKS = {"ˈ": 1, "ˌ": 2}
@@ -71,7 +72,7 @@ def tidy(phonemes: Iterable[str], language: str) -> tuple[Label, ...]:
 def one_phone(ipa: str, language: str) -> str:
     """The phone that stands for a label, however many sounds it names; empty if it names none."""
     sounds = _NOT_SOUND.sub("", ipa)
-    if _is_english(language):
+    if is_english_code(language):
         sounds = _ENGLISH_LABELS.get(ipa.lstrip("ˈˌ"), sounds)
     return "".join(_rewritten(sounds_of(GLIDE_DIPHTHONGS.get(sounds, sounds)), language))
 
@@ -86,7 +87,7 @@ def sounds_of(ipa: str) -> list[str]:
 @functools.cache
 def _split_phoneme(phoneme: str, language: str) -> tuple[Label, ...]:
     stress = STRESS_MARKS.get(phoneme[:1], 0)
-    if language.split("-")[0] in _TONAL:
+    if base_language(language) in _TONAL:
         phoneme = phoneme.replace("ɜ", "")
     for mnemonic, symbol in _MNEMONICS.items():
         phoneme = phoneme.replace(mnemonic, symbol)
@@ -94,7 +95,7 @@ def _split_phoneme(phoneme: str, language: str) -> tuple[Label, ...]:
     phoneme = re.sub("^ʲ", "j", re.sub("(?<=[ptksɕʂ])h", "ʰ", phoneme))
     phones = _rewritten(sounds_of(phoneme), language)
     nucleus = next(filter(is_vowel, phones), None)
-    if nucleus in SCHWAS and _is_english(language):
+    if nucleus in SCHWAS and is_english_code(language):
         stress = 0  # espeak-ng stresses a word that stands alone, even "the"
     return tuple(
         Label(phone, stress * (phone == nucleus) if is_vowel(phone) else None) for phone in phones
@@ -102,12 +103,8 @@ def _split_phoneme(phoneme: str, language: str) -> tuple[Label, ...]:
 
 
 def _rewritten(phones: list[str], language: str) -> list[str]:
-    rewrites = _REWRITES.get(language) or _REWRITES.get(language.split("-")[0], {})
+    rewrites = _REWRITES.get(language) or _REWRITES.get(base_language(language), {})
     return [part for phone in phones for part in rewrites.get(phone, phone).split()]
-
-
-def _is_english(language: str) -> bool:
-    return language.split("-")[0] == "en"
 
 
 def _softens(phoneme: str, previous: str) -> bool:

@@ -21,3 +21,12 @@ def language_code(name: str) -> str:
     if language in _NEAREST or espeak.knows(language):
         return _ELSEWHERE.get(language) or _NEAREST.get(language, language)
     return code
+
+
+def base_language(code: str) -> str:
+    """Without its region."""
+    return code.partition("-")[0]
+
+
+def is_english_code(code: str) -> bool:
+    return base_language(code) == "en"

@@ -15,7 +15,7 @@ from pipeline.corpus.grids import check_chosen_tiers
 from pipeline.corpus.index import AudioIndex
 from pipeline.corpus.kaldi import listed_audio
 from pipeline.corpus.layouts import Texts, find_texts, typed_text
-from pipeline.corpus.locales import language_code
+from pipeline.corpus.locales import is_english_code, language_code
 from pipeline.corpus.marks import Marks, apply_marks
 from pipeline.corpus.records import SECOND_MICROPHONE, UNMARKED, Corpus, Dropped, Utterance
 from pipeline.corpus.speakers import choose_speaker, find_speakers
@@ -37,7 +37,7 @@ def read_corpus(path: Path | str, reading: Reading, text: str | None = None) -> 
     path = Path(path)
     find_encoding(reading.encoding)
     root, language = normalised(path), language_code(reading.language)
-    if reading.phones == "arpabet" and language.split("-")[0] != "en":
+    if reading.phones == "arpabet" and not is_english_code(language):
         raise InputError(f"ARPAbet is for English, not '{language}'; use --phones x-sampa or ipa")
     files, ours = _without_our_outputs(root, list_files(root))
     audio = name_audio(root, list_audio(root, files, reading))

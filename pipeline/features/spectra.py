@@ -35,8 +35,7 @@ def short_time_spectra(
     middles, hop = centres(frames, rate_hz), _hop(rate_hz)
     windows = tape.windows(middles, hop)
     if centred:  # by a longer window that ends with this one, whose own mean holds the voice bar
-        longer = np.hanning(6 * hop).astype(np.float32)
-        offsets = tape.windows(middles - 2 * hop, 3 * hop) @ longer / longer.sum()
+        offsets = tape.windows(middles - 2 * hop, 3 * hop) @ _averaging(6 * hop)
         windows = windows - offsets[:, None]
     return scipy.fft.rfft(windows * _window(rate_hz), fft_size(rate_hz))
 
@@ -95,6 +94,12 @@ def _norm(rate_hz: int) -> float:
 @cache
 def _window(rate_hz: int) -> np.ndarray:
     return (np.hanning(2 * _hop(rate_hz) + 1)[:-1] / _norm(rate_hz)).astype(np.float32)
+
+
+@cache
+def _averaging(length: int) -> np.ndarray:
+    window = np.hanning(length).astype(np.float32)
+    return window / window.sum()
 
 
 def _add(windows: np.ndarray, starts: np.ndarray, gain: float, total: np.ndarray) -> None:

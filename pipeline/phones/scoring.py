@@ -5,12 +5,12 @@ from itertools import accumulate
 
 import numpy as np
 
+from pipeline.corpus.locales import is_english_code
 from pipeline.features.records import Features
 from pipeline.phones.models import PhoneModels
 from pipeline.phones.pieces import LONGEST_PIECE_FRAMES, Result
 from pipeline.phones.recording import noise_and_speech_db, recording_flags, snr_db
 from pipeline.phones.records import Alignment, Norms, Scores, Usual
-from pipeline.text.language import is_english_code
 from pipeline.text.records import PAUSE
 
 WRONG_TEXT = "transcript does not match the speech"

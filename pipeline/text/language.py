@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 
 from pipeline import espeak
+from pipeline.corpus.locales import is_english_code
 from pipeline.corpus.records import Corpus
 from pipeline.errors import InputError
 from pipeline.text.lexicon import is_english
@@ -16,10 +17,6 @@ _LANGUAGE_OF_SCRIPT = {
     **{"DEVANAGARI": "hi", "BENGALI": "bn", "TAMIL": "ta", "HANGUL": "ko"},
     **{"CJK": "cmn", "HIRAGANA": "ja", "KATAKANA": "ja", "ARMENIAN": "hy", "GEORGIAN": "ka"},
 }
-
-
-def is_english_code(language: str) -> bool:
-    return language.split("-")[0] == "en"
 
 
 def script_of(word: str) -> str:

@@ -11,9 +11,10 @@ from pipeline import espeak, limits
 from pipeline.config import Reading
 from pipeline.corpus import alphabets, ipa
 from pipeline.corpus.alphabets import Alphabet
+from pipeline.corpus.locales import is_english_code
 from pipeline.corpus.records import Corpus, Label, Utterance
 from pipeline.errors import InputError
-from pipeline.text.language import check_text_language, is_english_code, script_of
+from pipeline.text.language import check_text_language, script_of
 from pipeline.text.lexicon import Lexicon, is_english, read_lexicon
 from pipeline.text.records import Sentences, Word
 from pipeline.text.spelling import (

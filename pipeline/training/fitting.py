@@ -12,6 +12,7 @@ from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import LENGTH_REACH, EncoderKey, log_lengths, pace
 from pipeline.conversion.model import Model
 from pipeline.conversion.postfilter import Postfilter
+from pipeline.corpus.locales import base_language, is_english_code
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
 from pipeline.features.linear import Affine, regression
@@ -32,7 +33,6 @@ from pipeline.training.speaker_frames import SpeakerFrames
 
 # Of the source's residual. More keeps more words, and less sounds more like the target.
 ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.7, 0.5, 0.35
-ENCODER_LANGUAGE = "en"
 FOREIGN_VOICE_SHARE = 0.6  # the target lacks some of the input's sounds
 FOREIGN_SPEECH_SHARE = 0.9  # the encoder does not tell some of them apart
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
@@ -144,9 +144,9 @@ def _residual_share(
     """Without a source, the input is taken to be in the target's language."""
     if settings.method != "retrieval":
         return 0.0
-    if _language(source or target) != ENCODER_LANGUAGE:
+    if not is_english_code(_language(source or target)):
         return FOREIGN_SPEECH_SHARE
-    if _language(target) != ENCODER_LANGUAGE:
+    if not is_english_code(_language(target)):
         return FOREIGN_VOICE_SHARE
     if settings.encoder:
         return NEURAL_SHARE
@@ -154,7 +154,7 @@ def _residual_share(
 
 
 def _language(frames: SpeakerFrames) -> str:
-    return frames.speaker.corpus.language.partition("-")[0]
+    return base_language(frames.speaker.corpus.language)
 
 
 def _stretches(frames: np.ndarray) -> list[np.ndarray]:

@@ -45,10 +45,10 @@ def _mean_length(frames: SpeakerFrames, units: tuple[Alignment, ...]) -> float:
     pairs = zip(
         units or frames.speaker.alignments, frames.by_utterance(frames.audible), strict=True
     )
-    heard = [
-        np.add.reduceat(audible, each.edges[:-1], dtype=int) for each, audible in pairs if each
-    ]
-    return float(np.mean(np.concatenate(heard), where=np.concatenate(heard) > 0))
+    heard = np.concatenate(
+        [np.add.reduceat(audible, each.edges[:-1], dtype=int) for each, audible in pairs if each]
+    )
+    return float(np.mean(heard, where=heard > 0))
 
 
 def _match(both: list[SpeakerFrames], by_name: bool, random: np.random.Generator) -> Matching:

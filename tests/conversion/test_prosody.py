@@ -8,20 +8,9 @@ from pipeline import Controls, Reading, read_corpus, train
 from pipeline.audio.files import read_samples
 from pipeline.conversion import contour
 from pipeline.features import world
-from pipeline.features.pitch import SEARCHED, track_pitch
-from tests.sounds import RATE, pitch_track, semitones
+from tests.sounds import RATE, pitch_track, respoken, semitones
 
 MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])
-
-
-def respoken(samples, melody=lambda f0_hz: f0_hz, frames=lambda voiced: slice(None)):
-    """The speech through WORLD, with another melody or with some frames repeated."""
-    samples = samples.astype(float)
-    f0_hz = track_pitch(samples, SEARCHED)
-    power = world.pyworld.cheaptrick(samples, f0_hz, np.arange(len(f0_hz)) / 100, RATE)
-    ratios = np.where(f0_hz[:, None] > 0, 0.05, 1) * np.ones_like(power)
-    parts = (x[frames(f0_hz > 0)] for x in (melody(f0_hz) * (f0_hz > 0), power, ratios))
-    return 0.5 * world.pyworld.synthesize(*parts, RATE, 10.0)
 
 
 def taught(corpus, folder, **changes):

@@ -15,7 +15,7 @@ from pipeline.features import wav2vec2, world
 from pipeline.features.pitch import SEARCHED
 from pipeline.text.pronouncing import pronounce
 from pipeline.training.workflow import thinned
-from tests.sounds import RATE, band_decibels, decibels, distortion, noise, revoiced
+from tests.sounds import RATE, band_decibels, decibels, distortion, noise, respoken, revoiced
 
 
 def remaining(voice, held_out):
@@ -188,7 +188,7 @@ def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
 def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_path, with_source):
     lengths = []
     for slower in (1, 1.25):
-        change = lambda x, _, slower=slower: (revoiced(x, slower=slower), RATE)  # noqa: E731
+        change = lambda x, _, slower=slower: (respoken(x, slower=slower), RATE)  # noqa: E731
         target = read_corpus(rewritten(corpora[1].root, tmp_path / str(slower), change), Reading())
         voice = run_training(corpora[0] if with_source else None, target).voice
         lengths.append(len(voice.convert(speech, RATE, Controls(target_rate=True))))

@@ -98,6 +98,14 @@ def test_each_control_changes_the_output(convert, clip, contents, control):
     assert contents("out") != plain
 
 
+def test_a_kept_pitch_takes_no_intonation(start, small_voice, clip):
+    controls = "--keep-pitch", "--intonation=0.5"
+    process = start("convert", small_voice, clip("a.wav"), "-o", "out", *controls)
+    assert "leave --intonation out" in process.communicate()[1]
+    assert process.returncode == 2
+    assert not Path("out").exists()
+
+
 def test_the_users_files_in_the_output_folder_stay(convert, clip, contents):
     for path in ("in/a.wav", "in/b.wav", "out/b.wav", "out/mine.wav"):
         clip(path)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.text.language import is_english_code
+from pipeline.corpus.locales import is_english_code
 from pipeline.text.pronouncing import say, sentence_key
 
 RANKED = 12  # more than anyone reads before the next check is done
