@@ -83,7 +83,7 @@ class Speaking:
             Profiler(model.source_pitch, live),
             model.key.stage(rate_hz, live),
         )
-        self._trajectory, self._loudness = Trajectory(live), Loudness(live)
+        self._trajectory, self._loudness = Trajectory(model.step_weight, live), Loudness(live)
         postfilter = (live and model.live_postfilter) or model.postfilter
         self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live)]
         if share := model.residual_share:
@@ -127,7 +127,7 @@ class Speaking:
             self._passed = np.concatenate([self._passed, passed])
         source = self._profiler(heard, last)
         keyed = source and self._keys(source, last)
-        predicted = keyed and self._trajectory(keyed, self._model.mapping(keyed.keys), last)
+        predicted = keyed and self._trajectory(keyed, self._model.mapping(keyed.query), last)
         for stage in self._refining:
             predicted = predicted and stage(predicted, last)
         predicted = predicted and self._intoning(predicted, self.controls, last)
@@ -167,4 +167,5 @@ class Speaking:
         low = self._low.read(start, frames[-1] * HOP + REFINING_REACH).astype(np.float64)
         where = low, frames * HOP - start, f0_hz
         envelopes = world.envelope_at(low, f0_hz, where[1] / ANALYSIS_RATE_HZ)
-        return excitation.exact_harmonics(envelopes, *where), excitation.breath_db(*where)
+        envelopes = excitation.exact_harmonics(envelopes, *where) + excitation.sharpening(*where)
+        return envelopes, excitation.breath_db(*where)

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from pipeline import archive
 from pipeline.config import Settings
+from pipeline.conversion import cues
 from pipeline.conversion.cepstral_keys import KEY_WIDTH, CepstralKey
 from pipeline.conversion.codebook import Codebook
 from pipeline.conversion.contour import USUAL_STYLE, PitchStyle
@@ -27,14 +28,14 @@ from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.voice_migrations import migrated
 
-KIND, FORMAT_VERSION = "voice", 3
+KIND, FORMAT_VERSION = "voice", 4
 _LARGEST = 1e4
 _C, _VALUES = cepstra.COEFFICIENTS, VALUE_WIDTH
 
 # Each part's arrays in the order of its fields, with their shapes. A word in a shape is a size that
 # all must agree on. A map has its bias as one more row.
 SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
-    "key": {"projection": ("content + 1", "key")},
+    "key": {"projection": ("content + 1", "key"), "cue_weights": (cues.COUNT,)},
     "source_key": {"projection": ("content + 1", "key")},
     "mfcc_key": {
         "band_means": (mfcc.BANDS,),
@@ -46,7 +47,7 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
     },
     "wav2vec2": {"reduction": ("layers + 1", "reduced")},
     "codebook": {
-        "keys": ("entries", "key"),
+        "keys": ("entries", "query"),
         "values": ("entries", _VALUES),
         "handicaps": ("entries",),
     },
@@ -87,6 +88,7 @@ class _Header(msgspec.Struct, frozen=True):
     source_pitch: SpeakerPitch | None
     phone_encoder: str | None  # the fingerprint of the one whose output the keys are made of
     wav2vec2: Wav2Vec2 | None
+    step_weight: Annotated[float, Meta(ge=0, le=100)]
     residual_share: Annotated[float, Meta(ge=0, le=1)]
     neighbours: Annotated[int, Meta(ge=0, le=64)]  # of a codebook
     mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
@@ -108,7 +110,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         if intonation.source:
             parts["source_style"] = _fields(intonation.source)
     if isinstance(key, EncoderKey):
-        parts |= {"key": [key.projection], "source_key": [key.source_projection]}
+        parts |= {"key": [key.projection, key.cue_weights], "source_key": [key.source_projection]}
     elif isinstance(key, MfccKey):
         parts["mfcc_key"] = _fields(key)
     arrays = {
@@ -123,6 +125,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         model.source_pitch,
         phone_encoder.weights().fingerprint if isinstance(key, EncoderKey) else None,
         wav2vec2.encoder.anonymous() if wav2vec2 else None,
+        model.step_weight,
         model.residual_share,
         mapping.neighbours if isinstance(mapping, Codebook) else 0,
         key.band_count if isinstance(key, MfccKey) else 0,
@@ -170,7 +173,8 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         key = CepstralKey()
     elif header.phone_encoder:
         refined = maps("source_key")[0] if "source_key.projection" in arrays else None
-        key = EncoderKey(maps("key")[0], refined)
+        matrix, cue_weights = part("key")
+        key = EncoderKey(Affine.of(matrix), refined, cue_weights)
     else:
         means, covariance, *layers, residual = part("mfcc_key")
         to_cepstra, hidden, projection = map(Affine.of, layers)
@@ -194,6 +198,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         Wav2Vec2Features(header.wav2vec2, maps("wav2vec2")[0]) if header.wav2vec2 else None,
         key,
         mapping,
+        header.step_weight,
         header.residual_share,
         Postfilter(*part("postfilter")),
         Postfilter(*part("live_postfilter")) if not isinstance(key, MfccKey) else None,
@@ -232,8 +237,10 @@ def _check_arrays(arrays: Arrays, header: _Header) -> None:
                 raise ValueError(f"{name} has the wrong shape")
         if array.dtype.kind != "f" or not (np.abs(array) < _LARGEST).all():
             raise ValueError(f"{name} does not hold plausible numbers")
-    if sizes.get("read", 1) > (KEY_WIDTH if header.cepstral_key else sizes["key"]):
-        raise ValueError("the mapping reads more of a key than there is")
+    query = KEY_WIDTH if header.cepstral_key else sizes["key"]
+    query += cues.COUNT * bool(header.phone_encoder)
+    if sizes.get("read", 1) > query or sizes.get("query", query) != query:
+        raise ValueError("the mapping does not fit the key")
     if 0 in map(sizes.get, ("entries", "components", "percentiles")) or (
         "entries" in sizes and not header.neighbours
     ):

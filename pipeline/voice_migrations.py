@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.conversion import cues
 from pipeline.features.linear import Affine
 
 Saved = tuple[dict[str, Any], dict[str, np.ndarray]]  # the header and the arrays
@@ -31,10 +32,11 @@ _USUAL_READING_DB = -5.0
 _USUAL_BREATH_DB = np.array([-40, -36.25, -32.5, -25, -18.5, -12, -6, -3])
 _BREATH_BY_READING = np.array([1 / 2, 7 / 12, 2 / 3, 5 / 6, 1, 0.8, 0.4, 0])
 _RESIDUAL_EXPANSION = 2  # format 2 added its residual before the postfilter, which expanded it
+_FORMAT_3_STEP_WEIGHT = 3.0
 
 
 def migrated(version: int, saved: Saved) -> Saved:
-    for step in (_from_format_1, _from_format_2)[version - 1 :]:
+    for step in (_from_format_1, _from_format_2, _from_format_3)[version - 1 :]:
         saved = step(*saved)
     return saved
 
@@ -75,3 +77,13 @@ def _from_format_2(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
     breath[-1] += _USUAL_BREATH_DB - _USUAL_READING_DB * _BREATH_BY_READING
     share = _RESIDUAL_EXPANSION * meta["residual_share"]
     return meta | {"neighbours": 4, "residual_share": share}, arrays | {"vocoder.breath": breath}
+
+
+def _from_format_3(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """Its keys had no cues beside them, and every trajectory was equally smooth."""
+    arrays = dict(arrays)
+    if "key.projection" in arrays:
+        arrays["key.cue_weights"] = np.zeros(cues.COUNT)
+        if "codebook.keys" in arrays:
+            arrays["codebook.keys"] = np.pad(arrays["codebook.keys"], ((0, 0), (0, cues.COUNT)))
+    return meta | {"step_weight": _FORMAT_3_STEP_WEIGHT}, arrays

@@ -30,22 +30,21 @@ def test_an_old_voice_opens_whole_and_saves_as_the_present_format(path, tmp_path
     Voice.load(path).save(tmp_path / "new.voice")
     assert Voice.load(tmp_path / "new.voice").to_bytes() == (tmp_path / "new.voice").read_bytes()
     old, new = (archive.unpack_any(p, "voice", range(9))[2] for p in (path, tmp_path / "new.voice"))
-    # One reading of breath has become a level for each band, and that at 3 kHz is the reading.
-    reading = np.concatenate(
-        [old.pop(name).ravel() for name in sorted(old)[::-1] if "breath" in name]
-    )
-    np.testing.assert_allclose(new.pop("vocoder.breath")[:-1, 4], reading[:-1], rtol=1e-6)
+    if path.parent.name in {"0.1.0", "format-2"}:
+        # One reading of breath has become a level for each band, and that at 3 kHz is the reading.
+        names = [name for name in sorted(old)[::-1] if "breath" in name]
+        reading = np.concatenate([old.pop(name).ravel() for name in names])
+        np.testing.assert_allclose(new.pop("vocoder.breath")[:-1, 4], reading[:-1], rtol=1e-6)
     old, new = (np.sort(np.concatenate([a[a != 0] for a in x.values()])) for x in (old, new))
     np.testing.assert_allclose(new, old, rtol=1e-6)
 
 
-@pytest.mark.parametrize("preset", ["default", "gmm"])
-def test_a_format_2_voice_sounds_as_it_did(preset, heard):
-    folder = SAVED.with_name("format-2")
-    made = Voice.load(folder / f"{preset}.voice").convert(heard, RATE)
-    then = {path.stem: soundfile.read(path)[0] for path in folder.glob("*.flac")}
-    own = then.pop(preset)
-    assert distortion(made, own) < 0.6 * distortion(made, *then.values())
+@pytest.mark.parametrize("name", ["format-2/default", "format-2/gmm", "format-3/default"])
+def test_a_later_voice_sounds_as_it_did(name, heard):
+    made = Voice.load(SAVED.parent / f"{name}.voice").convert(heard, RATE)
+    then = {path: soundfile.read(path)[0] for path in SAVED.parent.glob("format-*/*.flac")}
+    own = then.pop(SAVED.parent / f"{name}.flac")
+    assert distortion(made, own) < 0.6 * min(distortion(made, other) for other in then.values())
     assert abs(semitones(median_hz(made), median_hz(own))) < 0.3
     assert decibels(made) == pytest.approx(decibels(own), abs=1)
 

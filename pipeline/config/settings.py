@@ -29,7 +29,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     phones: PhoneSettings = PhoneSettings()
     clusters: Annotated[int, Meta(ge=1, le=50_000)] | None = None  # None: as the speech allows
-    neighbours: Annotated[int, Meta(ge=1, le=64)] = 4  # the clusters that retrieval averages
+    neighbours: Annotated[int, Meta(ge=1, le=64)] = 8  # the clusters that retrieval averages
 
 
 def check_settings(settings: Settings) -> None:

@@ -39,7 +39,7 @@ class CepstralKeys:
             return None
         keys, pace = _keys_and_pace(window)
         carried = np.zeros((len(keys), cepstra.COEFFICIENTS), np.float32)
-        return Keyed(self._waiting.take(len(keys)), keys, carried, pace)
+        return Keyed(self._waiting.take(len(keys)), keys, keys, carried, pace)
 
 
 def keys_and_pace(mel_cepstra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A pitch contour by time scale and by place in its phrase, and a speaker's style in both."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ SCALE_LIMITS_FRAMES = (1.5, 6, 25)  # the smoothings that part jitter, sounds, a
 EDGE_FRAMES = (15, 50)  # over which a pause is felt, shortly and at length
 PAUSE_DB = (-30, -20)  # against the speech. The encoder takes short pauses for part of it
 REACH = 75
+LEAST_SPEECH = 0.2  # the probability under which a periodic sound is hum or music
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 95, 99)
 FURTHEST_OCTAVES = 1.0  # from the median; beyond lie the tracker's errors
 
@@ -40,6 +41,15 @@ class Contour(NamedTuple):
     def small_movement(self) -> np.ndarray:
         """What lies within one sound."""
         return self.scales[:, :2].sum(axis=1)
+
+
+def pitch_unit(spread_octaves: Any) -> Any:
+    """A speaker's spread, which a monotone must not bring to nothing."""
+    return spread_octaves + 0.01
+
+
+def is_voiced(f0_hz: np.ndarray, speech: np.ndarray) -> np.ndarray:
+    return (f0_hz > 0) & (speech > LEAST_SPEECH)
 
 
 def rows_of(

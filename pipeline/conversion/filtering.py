@@ -1,4 +1,4 @@
-"""Filtering each column of a stream of frames over time, and fading between two states."""
+"""Filtering each column of a stream of frames over time."""
 
 import numpy as np
 
@@ -25,8 +25,3 @@ def minimum_phase(taps: np.ndarray, count: int) -> np.ndarray:
     causal = np.fft.irfft(np.exp(np.fft.rfft(cepstrum, axis=0)), axis=0)[:count]
     causal[0] += taps.sum(axis=0) - causal.sum(axis=0)  # what is steady keeps its exact gain
     return causal[::-1]
-
-
-def ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    """From 0 at the first limit to 1 at the second. Unlike np.interp, it keeps single precision."""
-    return ((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.conversion.filtering import ramp
+from pipeline.conversion import cues
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Keyed, Predicted, Source
 from pipeline.conversion.running import RunningMean
 from pipeline.features import cepstra
-from pipeline.features.linear import Affine
+from pipeline.features.linear import Affine, ramp
 from pipeline.streaming import Context
 
 PRIOR_FRAMES = 100  # for which the source's mean key is taken to be the target's
@@ -23,9 +23,13 @@ class EncoderKey:
 
     projection: Affine  # under which the target's speech has a mean of zero
     source_projection: Affine | None  # refined by matched frames, for the source that they had
+    cue_weights: np.ndarray  # (cues.COUNT,)
 
     def stage(self, rate_hz: int, live: bool) -> "EncoderKeys":
         return EncoderKeys(self, live)
+
+    def query(self, keys: np.ndarray, cue_rows: np.ndarray) -> np.ndarray:
+        return np.concatenate([keys, cues.cues(cue_rows) * self.cue_weights], axis=1)
 
     @staticmethod
     def paces(frames: Predicted) -> np.ndarray:
@@ -39,7 +43,7 @@ class EncoderKeys:
     def __init__(self, key: EncoderKey, live: bool) -> None:
         self._key, self.look_ahead = key, 0 if live else LOOK_AHEAD
         self._mean = RunningMean[Source](self.look_ahead, 0 * key.projection.bias, PRIOR_FRAMES)
-        self._earlier = Context(PACE_LAG_FRAMES, 0)
+        self._earlier, self._cues = Context(PACE_LAG_FRAMES, 0), Context(cues.EARLIER_FRAMES, 0, 0)
 
     def __call__(self, source: Source, last: bool) -> Keyed | None:
         heard, project = source.heard, self._key.projection
@@ -48,12 +52,17 @@ class EncoderKeys:
         )
         if not ready:
             return None
-        (heard, profile), means = ready
+        source, means = ready
+        heard, profile = source
         keys = project(heard.content) - means
         own_pace = _pace(self._earlier.window(keys))
         if refined := self._key.source_projection:
             keys += profile.familiar[:, None] * (refined(heard.content) - keys)
-        return Keyed(ready[0], keys, np.zeros((len(keys), cepstra.COEFFICIENTS), "f"), own_pace)
+        rows = cues.rows_of(source.voiced, source.octaves, profile.spread_octaves)
+        query = self._key.query(keys, self._cues.window(rows))
+        return Keyed(
+            source, keys, query, np.zeros((len(keys), cepstra.COEFFICIENTS), "f"), own_pace
+        )
 
 
 def pace(keys: np.ndarray) -> np.ndarray:

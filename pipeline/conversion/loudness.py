@@ -14,6 +14,7 @@ LIVE_FRAMES = 15  # shorter, or a faint start would hold the first word down
 MOST_GAIN_DB = 15  # of a frame over the input's speech, so that silence stays silent
 WHISPERING = (0.2, 0.5)  # the share of a phrase's loud sound that lacks its voice
 WHISPER_CUT_DB = ([0, 200, 600], [-22, -16, 0])  # by Hz: without a voice there is no fundamental
+CUT_SHARES = (0.4, 1)  # of that cut: for a lone frame without its voice, and in a whisper
 _WHISPER = cepstra.from_power(10 ** (np.interp(cepstra.BINS_HZ, *WHISPER_CUT_DB)[None] / 10))
 
 
@@ -39,9 +40,8 @@ class Loudness:
         if not (ready := self._mean(matching, values, weights, retention, last)):
             return None
         (frames, matching_db), (gain_db, voiceless) = ready[0], ready[1].T
-        if voiceless.max() > WHISPERING[0]:
-            cut = np.interp(voiceless, WHISPERING, (0, 1)).astype(np.float32) * _devoiced(frames)
-            frames = frames._replace(cepstra=frames.cepstra + cut[:, None] * _WHISPER)
+        cut = np.interp(voiceless, WHISPERING, CUT_SHARES).astype(np.float32) * _devoiced(frames)
+        frames = frames._replace(cepstra=frames.cepstra + cut[:, None] * _WHISPER)
         most_db = matching_db + MOST_GAIN_DB * frames.source.heard.speech
         return Levelled(frames, np.minimum(gain_db, most_db))
 

@@ -67,4 +67,5 @@ class MfccKeys:
         in_context = window[frames[:, None] + CONTEXT].reshape(len(frames), -1)
         rows = np.hstack([in_context, source.heard.content[:, CONTENT_WIDTH:]])
         keys = key.projection(np.hstack([rows, HIDDEN_WEIGHT * np.maximum(key.hidden(rows), 0)]))
-        return Keyed(source, keys, window[frames] @ key.source_residual, np.zeros(len(keys), "f"))
+        carried = window[frames] @ key.source_residual
+        return Keyed(source, keys, keys, carried, np.zeros(len(keys), "f"))

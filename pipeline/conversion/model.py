@@ -21,6 +21,7 @@ class Model:
     wav2vec2: Wav2Vec2Features | None
     key: EncoderKey | CepstralKey | MfccKey
     mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
+    step_weight: float  # of the trajectory that the postfilters were calibrated on
     residual_share: float  # of the source's residual
     postfilter: Postfilter
     live_postfilter: Postfilter | None  # for the rougher trajectory that live sound has

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
-from pipeline.conversion.filtering import filtered, ramp
+from pipeline.conversion.filtering import filtered
 from pipeline.conversion.running import RunningMean
 from pipeline.features.analyser import Heard
 from pipeline.features.encoder_input import MASK_BANDS, band_powers
+from pipeline.features.linear import ramp
 from pipeline.streaming import Context
 
 SMOOTHING_FRAMES = 7  # on each side

@@ -16,7 +16,8 @@ SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow
 REACH = 14  # frames
 FORMANTS = slice(1, 25)  # the coefficients that draw them; higher ones are the fine grain
 KNEE = 0.4  # of the usual change: a smaller one is not brought all the way up to it
-SOURCE_LEVEL_SHARE = 0.3  # the source's own emphasis, in each frame's level
+MASKED_CHANGE = 0.45  # more of it under noise or echo, which blur the key and flatten its answer
+SOURCE_LEVEL_SHARE = 0.2  # the source's own emphasis, in each frame's level
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class Postfiltering:
             return None
         frames = self._waiting.take(len(expanded := filtered(window, self._taps)))
         restored = expanded + self._postfilter.offsets
-        restored = evened(frames.cepstra, restored, self._postfilter.change) + frames.residual
+        masked = 1 - frames.source.heard.mask.mean(axis=1)
+        change = self._postfilter.change * (1 + MASKED_CHANGE * masked)
+        restored = evened(frames.cepstra, restored, change) + frames.residual
         own_db = cepstra.level_db(restored)
         wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
         wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)

@@ -66,7 +66,7 @@ class Profiler:
         )
         retention = (1 - change) * (1 - heard.speech / MEMORY_FRAMES)
         source = Source(heard, Profile(median, median, retention, familiar))
-        deviations = np.abs(np.log2(np.maximum(heard.f0_hz, 1)) - median).clip(max=FURTHEST_OCTAVES)
+        deviations = np.abs(source.octaves).clip(max=FURTHEST_OCTAVES)
         weights = (heard.f0_hz > 0) * heard.speech
         if not (ready := self._deviation(source, deviations[:, None], weights, retention, last)):
             return None

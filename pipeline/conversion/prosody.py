@@ -6,15 +6,15 @@ import numpy as np
 
 from pipeline.config import Controls
 from pipeline.conversion import contour
-from pipeline.conversion.contour import USUAL_STYLE, Contour, PitchStyle
+from pipeline.conversion.contour import USUAL_STYLE, Contour, PitchStyle, pitch_unit
 from pipeline.conversion.records import Predicted, Source
 from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.streaming import Backlog, Context
 
 RANGE_RATIOS = (0.5, 2.0)
 RANGE_SHARE = 0.7  # part of a stranger's range lies between sentences, which one clip does not show
-LEAST_SPEECH = 0.2  # the probability under which a periodic sound is hum or music
-SCALE_SHARES = np.array([0.3, 0.85, 1, 1])  # the rest comes from the target's own small movements
+SCALE_SHARES = np.array([0.3, 0.45, 1, 1])  # the rest comes from the target's own small movements
+MOVEMENT_GAIN = 1.6  # averaging entries has shrunk those
 EDGE_SHARE, USUAL_EDGE = 0.5, 0.13
 RISING_OCTAVES = (0, 0.15)  # over the median: such an ending is a question's, and is not lowered
 FURTHEST_BEND_OCTAVES = 0.5
@@ -32,14 +32,16 @@ class Intoning:
 
     def __init__(self, pitch: SpeakerPitch, intonation: Intonation | None, live: bool) -> None:
         self._pitch, self._intonation = pitch, intonation
+        self._unit = pitch_unit(pitch.spread_octaves)
         self.look_ahead = 0 if live or not intonation else contour.REACH
         self._context = Context(contour.REACH, self.look_ahead, 0)
         self._waiting = Backlog[Predicted]()
 
     def __call__(self, frames: Predicted, controls: Controls, last: bool) -> Predicted | None:
         self._waiting.push(frames)
-        heard, scaled = frames.source.heard, self._scaled(frames.source)
-        rows = contour.rows_of(scaled, _voiced(frames.source), heard.speech, heard.level_db)
+        heard, voiced = frames.source.heard, frames.source.voiced
+        scaled = voiced * self._scaled(frames.source)
+        rows = contour.rows_of(scaled, voiced, heard.speech, heard.level_db)
         if (window := self._context(rows, last)) is None:
             return None
         parts = contour.decompose(window, self.look_ahead)
@@ -51,29 +53,26 @@ class Intoning:
         own = np.log2(np.maximum(frames.source.heard.f0_hz, 1)) - median
         octaves = own if controls.keep_pitch else own + controls.strength * (octaves - own)
         octaves = octaves + controls.pitch_shift_semitones / 12
-        voiced = _voiced(frames.source)
+        voiced = frames.source.voiced
         if self._intonation:
             higher = (octaves - frames.pitch).clip(-FURTHEST_BEND_OCTAVES, FURTHEST_BEND_OCTAVES)
-            bent = np.outer(voiced * frames.voicing.clip(0, 1) * higher, self._intonation.bend)
+            bent = (voiced * frames.voicing.clip(0, 1) * higher)[:, None] * self._intonation.bend
             frames = frames._replace(cepstra=frames.cepstra + bent.astype(np.float32))
         f0_hz = (2 ** (median + octaves)).clip(WIDEST.floor_hz, WIDEST.ceiling_hz)
         return frames._replace(f0_hz=voiced * f0_hz)
 
     def _scaled(self, source: Source) -> np.ndarray:
         """The source's contour about its median, at the target's range."""
-        heard, profile = source
-        ratio = (self._pitch.spread_octaves + 0.01) / (profile.spread_octaves + 0.01)
-        share = RANGE_SHARE + (1 - RANGE_SHARE) * profile.familiar * bool(self._intonation)
-        octaves = np.log2(np.maximum(heard.f0_hz, 1)) - profile.median
-        return _voiced(source) * ratio.clip(*RANGE_RATIOS) ** share * octaves
+        ratio = self._unit / pitch_unit(source.profile.spread_octaves)
+        share = RANGE_SHARE + (1 - RANGE_SHARE) * source.profile.familiar * bool(self._intonation)
+        return ratio.clip(*RANGE_RATIOS) ** share * source.octaves
 
     def _restyled(self, intonation: Intonation, parts: Contour, frames: Predicted) -> np.ndarray:
-        spread = self._pitch.spread_octaves + 0.01
-        octaves = restyle(parts, USUAL_STYLE, intonation.target, spread)
+        octaves = restyle(parts, USUAL_STYLE, intonation.target, self._unit)
         if intonation.source:
-            known = restyle(parts, intonation.source, intonation.target, spread)
+            known = restyle(parts, intonation.source, intonation.target, self._unit)
             octaves += frames.source.profile.familiar * (known - octaves)
-        return octaves + frames.movement
+        return octaves + MOVEMENT_GAIN * frames.movement
 
 
 def restyle(parts: Contour, own: PitchStyle, wanted: PitchStyle, spread: float) -> np.ndarray:
@@ -86,7 +85,3 @@ def restyle(parts: Contour, own: PitchStyle, wanted: PitchStyle, spread: float) 
     octaves += opening + np.maximum(ending, falling * ending)
     shifts = spread * (wanted.percentiles - own.percentiles)
     return octaves + np.interp(octaves, spread * own.percentiles, shifts)
-
-
-def _voiced(source: Source) -> np.ndarray:
-    return (source.heard.f0_hz > 0) & (source.heard.speech > LEAST_SPEECH)

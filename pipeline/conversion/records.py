@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.conversion.contour import is_voiced
 from pipeline.features.analyser import Heard
 
 
@@ -20,10 +21,20 @@ class Source(NamedTuple):
     heard: Heard
     profile: Profile
 
+    @property
+    def voiced(self) -> np.ndarray:
+        return is_voiced(self.heard.f0_hz, self.heard.speech)
+
+    @property
+    def octaves(self) -> np.ndarray:
+        """The pitch over the speaker's median. It means nothing where unvoiced."""
+        return np.log2(np.maximum(self.heard.f0_hz, 1)) - self.profile.median
+
 
 class Keyed(NamedTuple):
     source: Source
     keys: np.ndarray  # (frames, key width)
+    query: np.ndarray  # what the mapping is asked: the keys, and any cues
     carried: np.ndarray  # (frames, COEFFICIENTS) cepstra that go straight to the output
     pace: np.ndarray  # how fast the keys move
 

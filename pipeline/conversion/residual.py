@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmabn.arithmetic import fast_kernel
-from pipeline.conversion.filtering import filtered, ramp
+from pipeline.conversion.filtering import filtered
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Predicted
 from pipeline.conversion.running import BySound
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder_input import mask_shapes
+from pipeline.features.linear import ramp
 from pipeline.features.pitch import SpeakerPitch
 from pipeline.streaming import Backlog, Context
 
@@ -24,15 +25,16 @@ POINTS = 80  # of the spectrum, evenly spaced as the cepstra see it
 FORMANTS_BY_PITCH = 0.22  # octaves by which two speakers' formants differ, for each of their pitch
 MOST_WARP_OCTAVES = 0.3
 UNVOICED_SMOOTHING_HZ = 200
-RISE_HZ = (250, 750)
+RISE_HZ = (500, 1_100)
 BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
 FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing over
 LEAST_MASK = 0.03
 # The share by the mask, up to the voice's own in clean speech. Noise and echo blur the key, so the
 # residual counts for more, until they drown it too.
 MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.4, 1.0, 1.4, 1.15)
-SMOOTHING = (0.05, 0.25, 0.4, 0.25, 0.05)  # over time
+SMOOTHING = (0.2, 0.6, 0.2)  # over time
 LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
+UNVOICED_GAIN = 1.4  # of the share: bursts and friction tell more of the word than of the speaker
 MOST_NEPERS = 2.5
 PRIOR_FRAMES = 30  # for which the residual is taken to be the same for every sound
 
@@ -80,9 +82,8 @@ class Residual:
         if not ready:
             return None
         frames, unusual = ready[0].frames, ready[0].residual - ready[1]
-        weight = (
-            np.interp(frames.source.heard.mask, MASKS, self._shares) * _presence(frames)[:, None]
-        )
+        gain = _presence(frames) * np.where(frames.source.heard.f0_hz > 0, 1, UNVOICED_GAIN)
+        weight = np.interp(frames.source.heard.mask, MASKS, self._shares) * gain[:, None]
         added = (unusual @ self._to_points).clip(-MOST_NEPERS, MOST_NEPERS) * (
             weight @ self._mask_shapes
         )

@@ -19,7 +19,8 @@ GUESS_COST, GUESS_OCTAVES = 0.35, (0.15, 0.9)  # for straying from the encoder's
 MASKED_GUESS_COST = 1.5  # more, where other sound covers the harmonics
 CLEARLY_PERIODIC = 0.55
 HALVING_COST = ([400, 550], [1, 3])  # by Hz: the encoder has heard few voices so high
-UNVOICED_SCORE = ([-6, -2, 0, 3], [0.95, 0.6, 0.35, 0.05])  # by the encoder's log-odds of voicing
+VOICING_LOG_ODDS, UNVOICED_SCORES = (-6, -2, 0, 3), (0.95, 0.7, 0.5, 0.2)  # by the encoder's
+EARLY_UNVOICED_SCORES = (0.95, 0.6, 0.35, 0.05)  # with no lag, a doubted onset cannot be won back
 _OCTAVE, _PITCH_BANDS = pitch.STEPS_PER_OCTAVE, 6
 _HALVING = np.interp(PITCHES_HZ[_OCTAVE:], *HALVING_COST).astype(np.float32)
 _OCTAVES = np.log2(PITCHES_HZ).astype(np.float32)
@@ -59,6 +60,7 @@ class Analyser:
     def __init__(self, tape: Tape, early: bool = False, encoder: Encoder | None = None) -> None:
         self._tape, self._encoder = tape, encoder or PhoneEncoder(early)
         lag = 0 if early else PITCH_LAG_FRAMES
+        self._unvoiced_scores = EARLY_UNVOICED_SCORES if early else UNVOICED_SCORES
         self._viterbi = FixedLagViterbi(pitch.contour_graph(len(PITCHES_HZ)), lag)
         self.look_ahead = self._encoder.look_ahead + lag  # frames, beyond half a window
         self._framed = self._encoded = self.done = 0
@@ -113,7 +115,7 @@ class Analyser:
         foreign = 1 - encoded.mask[:, :_PITCH_BANDS].mean(axis=1)
         trust = GUESS_COST * _probability(encoded.voicing) + MASKED_GUESS_COST * foreign * speech
         table[:, :-1] -= trust[:, None] * strayed.clip(0, GUESS_OCTAVES[1])
-        table[:, -1] = np.interp(encoded.voicing, *UNVOICED_SCORE)
+        table[:, -1] = np.interp(encoded.voicing, VOICING_LOG_ODDS, self._unvoiced_scores)
         return table
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.fft
 
 from hmmabn.arithmetic import fast_kernel
-from pipeline.clock import ANALYSIS_RATE_HZ
+from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features import cepstra
 
 BREATH_HZ = np.array([0, 500, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000])  # the bands' centres
@@ -20,6 +20,7 @@ LEAST_BREATH_DB = -40
 BREATH_SHARES_DB = np.array([-6, -12, -10, -8, -5, -3, -2, -2])
 EXACT_HZ = (800, 2_000)  # over which the envelope takes over: higher harmonics are unsteady
 MOST_CORRECTION_NEPERS = 1.0
+SHARPENING = 0.15  # of a harmonic's second difference from frame to frame
 _EXACT_BINS = int(np.searchsorted(cepstra.BINS_HZ, EXACT_HZ[1]))
 _EXACT_SHARES = np.interp(cepstra.BINS_HZ[:_EXACT_BINS], EXACT_HZ, (1, 0)).astype(np.float32)
 
@@ -33,8 +34,22 @@ def exact_harmonics(
         0.75 * np.abs(_spectra(low, centres, f0_hz)[:, : 2 * _EXACT_BINS]) ** 2 + 1e-20
     )
     misses = measured / 2 - cepstra.log_amplitudes(envelopes)[:, : 2 * _EXACT_BINS]
-    corrections = _through_harmonics(misses, f0_hz / cepstra.BINS_HZ[1])
+    corrections = _through_harmonics(misses, f0_hz / cepstra.BINS_HZ[1], _EXACT_BINS)
     return envelopes + cepstra.from_log_amplitudes(corrections * _EXACT_SHARES)
+
+
+def sharpening(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
+    """Cepstra to add to voiced frames that will be played one by one.
+
+    The window blurs each onset, and the synthesiser's glide blurs it again. A voice's averaged
+    frames have the postfilter to undo that.
+    """
+    before, own, after = (np.abs(_spectra(low, centres + k * HOP, f0_hz)) for k in (-1, 0, 1))
+    gains = 1 + SHARPENING * (2 * own - before - after) / (own + np.float32(1e-10))
+    nepers = np.log(np.maximum(gains, np.float32(1e-3)))
+    return cepstra.from_log_amplitudes(
+        _through_harmonics(nepers, f0_hz / cepstra.BINS_HZ[1], len(cepstra.BINS_HZ))
+    )
 
 
 def breath_db(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
@@ -69,12 +84,12 @@ def _windows(low: np.ndarray, centres: np.ndarray, periods: np.ndarray) -> np.nd
 
 
 @fast_kernel
-def _through_harmonics(misses: np.ndarray, spacings: np.ndarray) -> np.ndarray:
+def _through_harmonics(misses: np.ndarray, spacings: np.ndarray, count: int) -> np.ndarray:
     """Straight lines from each harmonic's value to the next one's, and level under the first."""
-    lines, bins = np.empty((len(misses), _EXACT_BINS), np.float32), np.arange(misses.shape[1])
+    lines, bins = np.empty((len(misses), count), np.float32), np.arange(misses.shape[1])
     for frame in range(len(misses)):
-        harmonics = np.arange(1, _EXACT_BINS / spacings[frame] + 1) * spacings[frame]
+        harmonics = np.arange(1, count / spacings[frame] + 1) * spacings[frame]
         values = np.interp(harmonics, bins, misses[frame])
         values = np.minimum(np.maximum(values, -MOST_CORRECTION_NEPERS), MOST_CORRECTION_NEPERS)
-        lines[frame] = np.interp(bins[:_EXACT_BINS], harmonics, values)
+        lines[frame] = np.interp(bins[:count], harmonics, values)
     return lines

@@ -1,4 +1,4 @@
-"""Affine maps of frames, and two ways to fit them."""
+"""Affine maps of frames, two ways to fit them, and a ramp."""
 
 from dataclasses import dataclass
 
@@ -38,6 +38,11 @@ def regression(inputs: np.ndarray, outputs: np.ndarray, ridge: float = 1e-3) -> 
 def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
     """(dimensions, count) the directions of greatest variance, the greatest first."""
     return np.linalg.eigh(_covariance(centred, 0))[1][:, ::-1][:, :count].astype(np.float32)
+
+
+def ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+    """From 0 at the first limit to 1 at the second. Unlike np.interp, it keeps single precision."""
+    return ((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
 
 
 def _covariance(centred: np.ndarray, ridge: float) -> np.ndarray:

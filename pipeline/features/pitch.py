@@ -28,7 +28,7 @@ PEAK_FRAMES = 600
 WHOLE_LAG_FRAMES = 30  # later frames hardly ever change a path
 PERIODS_PER_WINDOW = 2.5
 COMPRESSION = 0.7  # of the power spectrum, so that one formant does not pass for a pitch
-REFINING_S, FEWEST_PERIODS, REFINING_HARMONICS = 0.03, 3, 5  # a shorter window gives jitter
+REFINING_S, FEWEST_PERIODS, REFINING_HARMONICS = 0.015, 3, 5  # a longer window blurs an onset
 MOST_CORRECTION = 0.1
 
 

@@ -8,15 +8,18 @@ from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
 from pipeline.features.excitation import BREATH_SHAPES
+from pipeline.features.linear import ramp
 from pipeline.features.spectra import OverlapAdd, short_time_spectra
 from pipeline.streaming import Tape, selected
 from pipeline.synthesis.harmonics import Harmonics
 from pipeline.synthesis.records import VocoderFrames
 
-WHITENING_BINS = 7
+WHITENING_BINS = 15
 OWN_SHARE = 0.4  # of a band's power, from which it counts as the speaker's alone
 BREATH_LIMITS_DB = (-50, -1)
+BREATH_FROM_HARMONIC = (0.4, 0.9)  # the envelope runs on under the first, but a voice does not
 NOISE_FRAMES = 307  # after which the noise repeats
+_BINS_HZ = cepstra.BINS_HZ.astype(np.float32)
 _MASK_SHAPES = mask_shapes(cepstra.BINS_HZ)
 
 
@@ -36,7 +39,9 @@ class Vocoder:
         if len(phases):
             breath_db = frames.breath_db[voiced].clip(*BREATH_LIMITS_DB) @ BREATH_SHAPES
             log_breath = breath_db * cepstra.NEPERS_PER_DB
-            spectra[voiced] *= _response(amplitudes + log_breath, phases)
+            harmonic = _BINS_HZ / frames.f0_hz[voiced, None].astype(np.float32)
+            above_rumble = ramp(harmonic, BREATH_FROM_HARMONIC)
+            spectra[voiced] *= _response(amplitudes + log_breath, phases) * above_rumble
             amplitudes += 0.5 * np.log(1 - np.exp(2 * log_breath))
         if len(phases) < count:
             unvoiced = selected(frames, ~voiced) if len(phases) else frames

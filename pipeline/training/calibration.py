@@ -18,10 +18,10 @@ from pipeline.features import cepstra
 
 MOST_EXPANSION = 25
 # How fully each speed is restored. Expanding slow movement makes a voice less like its target.
-COMPLETENESS = (1.05, 1.05, 0.15)
+COMPLETENESS = (1.1, 0.8, 0.2)
 LIVE_COMPLETENESS = (0.8, 1.35, 0.7)  # without later frames, fast movement comes out of step
-FINE_COMPLETENESS = (1.1, 1.1, 1.1)  # without its fine grain, a voice buzzes
-CHANGE_SHARE = 1.1  # of the mean change that expansion makes
+FINE_COMPLETENESS = (1.05, 1.05, 1.05)  # without its fine grain, a voice buzzes
+CHANGE_SHARE = 1.0  # of the mean change that expansion makes
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 

@@ -9,7 +9,7 @@ from pipeline.training.clustering import cluster, group_means, spread
 
 FEWEST_MEMBERS = 4  # of an entry, so that no frame of the target can be read back
 FRAMES_PER_SEED, MOST_ENTRIES, ROUNDS = 4, 12_000, 2
-HANDICAP = 0.5
+HANDICAP = 0.7
 CROWD, CROWD_SAMPLE = 5, 1_500  # an entry's surroundings: its nearest few among so many
 
 

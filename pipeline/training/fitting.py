@@ -62,6 +62,7 @@ def fit_model(
         wav2vec2,
         function.key,
         function.mapping,
+        trajectory.STEP_WEIGHT,
         _residual_share(source, target, settings),
         *postfilters,
         _fit_high_band(envelopes[usable], high_band[usable]),
@@ -85,7 +86,6 @@ def _fit_by_encoder(
     values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, *timing, target.contour)
 
     matching = refined = joint = None
-    clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
     if source:
         ours = source.speech.content
         own = Affine.about(ours[source.audible].mean(axis=0), projection.weights)
@@ -93,16 +93,19 @@ def _fit_by_encoder(
         joint = joint_vectors(matching.pairs, ours, keys, target.trusted)
         share = 1 if _language(source) == _language(target) else FOREIGN_REFINING
         refined = key.refine(own, joint, share)
-        if settings.method == "gmm":
-            joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
+    found = EncoderKey(projection, refined, key.cue_weights(keys[target.audible]))
 
     mapping: Codebook | JointGmm
     entries = np.full(len(keys), -1)
     if settings.method == "gmm":
+        clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
+        if matching and refined:
+            joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
         mapping = fit_gmm(clustered.keys, clustered.values, random, settings.clusters)
     else:
+        keys = found.query(keys, target.cue_rows)
+        clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
         mapping, entries[usable] = fit_codebook(clustered.keys, clustered.values, random, settings)
-    found = EncoderKey(projection, refined)
     return Function(found, mapping, matching, joint, clustered, keys, entries)
 
 

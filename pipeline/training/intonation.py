@@ -26,7 +26,8 @@ def fit_intonation(
 
 def fit_style(speaker: SpeakerFrames) -> PitchStyle:
     scales, edges = (each[speaker.voiced] for each in speaker.contour)
-    unit, share = speaker.pitch.spread_octaves + 0.01, len(scales) / (len(scales) + USUAL_FRAMES)
+    unit = contour.pitch_unit(speaker.pitch.spread_octaves)
+    share = len(scales) / (len(scales) + USUAL_FRAMES)
     pitch = scales.sum(axis=1) / unit
     own = (
         np.abs(scales).clip(max=LARGEST_MOVEMENT_OCTAVES).mean(axis=0) / unit,

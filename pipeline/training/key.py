@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from pipeline.audio.files import read_samples
+from pipeline.conversion import cues
 from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import world
 from pipeline.features.extraction import excerpts
@@ -18,6 +19,7 @@ from pipeline.training.records import Vectors
 WIDTH = 64
 # Of the key's parts: phonetic features, canonical cepstra, wav2vec 2.0 and the predicted envelope.
 WEIGHTS = (1.0, 1.0, 1.5, 1.0)
+VOICING_WEIGHT, PITCH_WEIGHT = 0.22, 0.25  # of each cue, against the spread of all the keys
 ENVELOPE_AXES, ENVELOPE_WHITENING = 30, 0.4
 RIDGE = 0.01
 MOST_FRAMES = 80_000
@@ -42,6 +44,12 @@ def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
         ]
     )
     return Affine.about(centre, joined @ principal_axes(centred @ joined, WIDTH))
+
+
+def cue_weights(keys: np.ndarray) -> np.ndarray:
+    """For keys of the target's speech."""
+    weights = np.append(np.full(cues.COUNT - 1, VOICING_WEIGHT), PITCH_WEIGHT)
+    return (weights * np.linalg.norm(keys.std(axis=0))).astype(np.float32)
 
 
 def refine(own: Affine, joint: Vectors, share: float) -> Affine:

@@ -6,7 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from pipeline.conversion.contour import FURTHEST_OCTAVES, REACH, Contour, decompose, rows_of
+from pipeline.conversion import cues
+from pipeline.conversion.contour import (
+    FURTHEST_OCTAVES,
+    REACH,
+    Contour,
+    decompose,
+    is_voiced,
+    rows_of,
+)
 from pipeline.errors import InputError
 from pipeline.features import mfcc
 from pipeline.features.pitch import SpeakerPitch
@@ -56,11 +64,21 @@ class SpeakerFrames:
 
     @cached_property
     def contour(self) -> Contour:
-        speech, voiced = self.speech, self.speech.f0_hz > 0
-        octaves = voiced * np.log2(np.maximum(speech.f0_hz, 1) / self.pitch.median_hz)
-        octaves = octaves.clip(-FURTHEST_OCTAVES, FURTHEST_OCTAVES)
-        rows = rows_of(octaves, voiced, speech.probability, speech.level_db)
+        speech = self.speech
+        rows = rows_of(self._octaves, speech.f0_hz > 0, speech.probability, speech.level_db)
         return decompose(np.pad(rows, ((REACH, REACH), (0, 0))))
+
+    @property
+    def cue_rows(self) -> np.ndarray:
+        voiced = is_voiced(self.speech.f0_hz, self.speech.probability)
+        rows = cues.rows_of(voiced, self._octaves, self.pitch.spread_octaves)
+        return np.pad(rows, ((cues.EARLIER_FRAMES, 0), (0, 0)))
+
+    @property
+    def _octaves(self) -> np.ndarray:
+        f0_hz = self.speech.f0_hz
+        octaves = (f0_hz > 0) * np.log2(np.maximum(f0_hz, 1) / self.pitch.median_hz)
+        return octaves.clip(-FURTHEST_OCTAVES, FURTHEST_OCTAVES)
 
     @property
     def pitch(self) -> SpeakerPitch:

@@ -177,7 +177,7 @@ def test_harmonics_equal_a_plain_sum_of_cosines():
         np.exp(-hz / 2_000) * np.cos(2 * np.pi * hz * times_s + hz / 900)
         for hz in np.arange(f0_hz, HIGHEST_HZ, f0_hz)
     )
-    plain *= 2 * np.sqrt(f0_hz / RATE) * np.minimum(times_s * 100, 1)
+    plain *= 2 * np.sqrt(f0_hz / RATE) * np.interp(times_s, (0.005, 0.01), (0, 1))
     np.testing.assert_allclose(np.concatenate(ours), plain, atol=1e-4)
 
 

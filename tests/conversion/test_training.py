@@ -203,7 +203,7 @@ def test_clusters_and_neighbours_shape_the_codebook(corpora):
     assert 45 <= len(codebook.keys) <= 50
     shares = replace(codebook, values=np.eye(len(codebook.keys), dtype="f"))(codebook.keys)
     assert (np.count_nonzero(shares, axis=1) == 9).all()
-    with pytest.raises(InputError, match=r"setting clusters.*give 5 to \d+"):
+    with pytest.raises(InputError, match=r"setting clusters.*give 9 to \d+"):
         run_training(None, corpora[1], Settings(clusters=50_000))
 
 
