@@ -20,7 +20,7 @@ LEAST_BREATH_DB = -40
 BREATH_SHARES_DB = np.array([-6, -12, -10, -8, -5, -3, -2, -2])
 EXACT_HZ = (800, 2_000)  # over which the envelope takes over: higher harmonics are unsteady
 MOST_CORRECTION_NEPERS = 1.0
-SHARPENING = 0.15  # of a harmonic's second difference from frame to frame
+SHARPENING = 0.12  # of a harmonic's second difference from frame to frame
 _EXACT_BINS = int(np.searchsorted(cepstra.BINS_HZ, EXACT_HZ[1]))
 _EXACT_SHARES = np.interp(cepstra.BINS_HZ[:_EXACT_BINS], EXACT_HZ, (1, 0)).astype(np.float32)
 

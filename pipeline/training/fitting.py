@@ -33,8 +33,7 @@ from pipeline.training.speaker_frames import SpeakerFrames
 
 # Of the source's residual. More keeps more words, and less sounds more like the target.
 ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.7, 0.5, 0.35
-FOREIGN_VOICE_SHARE = 0.6  # the target lacks some of the input's sounds
-FOREIGN_SPEECH_SHARE = 0.9  # the encoder does not tell some of them apart
+FOREIGN_SHARE = 0.9  # the target lacks some of the input's sounds, or the encoder confuses them
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
@@ -147,10 +146,8 @@ def _residual_share(
     """Without a source, the input is taken to be in the target's language."""
     if settings.method != "retrieval":
         return 0.0
-    if not is_english_code(_language(source or target)):
-        return FOREIGN_SPEECH_SHARE
-    if not is_english_code(_language(target)):
-        return FOREIGN_VOICE_SHARE
+    if not all(is_english_code(_language(each)) for each in (source or target, target)):
+        return FOREIGN_SHARE
     if settings.encoder:
         return NEURAL_SHARE
     return MATCHED_SHARE if source else ALONE_SHARE

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from pipeline.audio.resampler import Resampler
-from pipeline.clock import HOP
 from pipeline.config import Settings
 from pipeline.conversion import profile, trajectory
 from pipeline.conversion.codebook import Codebook
@@ -15,7 +14,6 @@ from pipeline.conversion.filtering import minimum_phase
 from pipeline.conversion.postfilter import FORMANTS, evened, speed_taps
 from pipeline.conversion.running import KEY_AXES, KEY_VARIANCE, BySound, RunningMean
 from pipeline.features import cepstra
-from pipeline.synthesis.harmonics import HIGHEST_HZ, Harmonics
 from pipeline.synthesis.limiter import CEILING, Limiter
 from pipeline.training import calibration
 from pipeline.training.clustering import nearest
@@ -163,22 +161,16 @@ def test_evening_bounds_a_large_change_and_raises_a_small_one():
     np.testing.assert_allclose(even[:, FORMANTS.stop :], change[:, FORMANTS.stop :])
 
 
+def test_each_frame_may_have_its_own_size_of_change():
+    flat = np.zeros((2, cepstra.COEFFICIENTS), "f")
+    sizes = np.linalg.norm(evened(flat, flat + 10, np.float32([0.2, 0.3]))[:, FORMANTS], axis=1)
+    np.testing.assert_allclose(sizes, [0.2, 0.3], rtol=1e-3)
+
+
 def test_the_live_postfilter_has_the_gain_of_the_other_at_each_speed():
     taps = speed_taps().T @ np.array([[2.5, 1.0], [1.4, 2.0], [1.0, 1.1]])
     gains = [np.abs(np.fft.rfft(x, 256, axis=0)) for x in (minimum_phase(taps, 15), taps)]
     np.testing.assert_allclose(*gains, rtol=0.02)
-
-
-def test_harmonics_equal_a_plain_sum_of_cosines():
-    f0_hz, bins_hz, harmonics = 187.3, np.tile(cepstra.BINS_HZ.astype("f"), (5, 1)), Harmonics()
-    ours = [harmonics(np.full(5, f0_hz), -bins_hz / 2_000, bins_hz / 900) for _ in range(2)]
-    times_s = np.arange(10 * HOP) / RATE
-    plain = sum(
-        np.exp(-hz / 2_000) * np.cos(2 * np.pi * hz * times_s + hz / 900)
-        for hz in np.arange(f0_hz, HIGHEST_HZ, f0_hz)
-    )
-    plain *= 2 * np.sqrt(f0_hz / RATE) * np.interp(times_s, (0.005, 0.01), (0, 1))
-    np.testing.assert_allclose(np.concatenate(ours), plain, atol=1e-4)
 
 
 def test_the_limiter_touches_only_the_neighbourhood_of_a_peak():

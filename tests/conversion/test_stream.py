@@ -114,10 +114,8 @@ def test_a_minute_of_room_noise_stays_quiet_and_the_next_word_is_right(
     heard = np.concatenate([lead, room + np.append(np.zeros(60 * RATE), speech)])
     made = streamed(alone.stream(RATE), heard, (1_600,))[len(lead) :]
     assert max(map(decibels, made[RATE : 60 * RATE].reshape(-1, 1_600))) < decibels(room)
-    word, wanted = (
-        made[60 * RATE :][: RATE * 6 // 10],
-        alone.convert(speech, RATE)[: RATE * 6 // 10],
-    )
+    in_quiet = streamed(alone.stream(RATE), np.append(lead, speech), (1_600,))[len(lead) :]
+    word, wanted = (each[: RATE * 6 // 10] for each in (made[60 * RATE :], in_quiet))
     ours, theirs = pitch_track(word), pitch_track(wanted)
     both = (ours > 0) & (theirs > 0)
     assert both.sum() > 20 and np.median(np.abs(semitones(ours[both], theirs[both]))) < 1

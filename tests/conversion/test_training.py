@@ -213,7 +213,8 @@ def test_speech_that_is_not_english_keeps_more_of_its_own_detail(corpora):
         read = [code and replace(bare(each), language=code) for each, code in sides]
         return run_training(*read).voice.model.residual_share
 
-    assert share("en-us", "en-gb") < share("en-us", "de") < share("de", "de") == share(None, "de")
+    assert share("en-us", "en-gb") < share("en-us", "de") == share("de", "en-us")
+    assert share(None, "en-us") < share(None, "de")
 
 
 def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):

@@ -31,6 +31,15 @@ def test_uneven_harmonics_are_played_back_more_closely_than_by_cheaptrick(f0_hz)
     assert miss_db(exact) < min(0.6 * miss_db(blurred), 1)
 
 
+def test_sharpening_steepens_an_onset_and_leaves_a_steady_sound():
+    low = vowel(150).astype(float) * np.where(np.arange(RATE) < 8_000, 0.25, 1)
+    centres = np.array([4_000, 7_900, 8_100, 12_000])
+    added = excitation.sharpening(low, centres, np.full(4, 150.0))
+    early, before, after, late = cepstra.log_amplitudes(added)[:, 10:100].mean(axis=1)
+    assert before < -0.1 and after > 0.02
+    np.testing.assert_allclose([early, late], 0, atol=0.005)
+
+
 def test_breath_is_found_in_the_band_that_holds_it():
     pure, pitch = vowel(150.3).astype(float), np.full(len(CENTRES), 150.3)
     spectrum = np.fft.rfft(noise(level=0.01))
