@@ -153,7 +153,7 @@ class Speaking:
             envelopes,
             model.high_band(predicted.cepstra) + gain_db[:, None] * cepstra.NEPERS_PER_DB,
             breath_db,
-            heard.mask * heard.speech[:, None],  # the hum of a pause is not the speaker's either
+            heard.mask * predicted.source.presence[:, None],
             np.full(count, controls.strength, np.float32),
             passed,
             origins,

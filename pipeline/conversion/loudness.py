@@ -14,7 +14,7 @@ LIVE_FRAMES = 15  # shorter, or a faint start would hold the first word down
 MOST_GAIN_DB = 15  # of a frame over the input's speech, so that silence stays silent
 WHISPERING = (0.2, 0.5)  # the share of a phrase's loud sound that lacks its voice
 WHISPER_CUT_DB = ([0, 200, 600], [-22, -16, 0])  # by Hz: without a voice there is no fundamental
-CUT_SHARES = (0.4, 1)  # of that cut: for a lone frame without its voice, and in a whisper
+CUT_SHARES = (0.2, 1)  # of that cut: for a lone frame without its voice, and in a whisper
 _WHISPER = cepstra.from_power(10 ** (np.interp(cepstra.BINS_HZ, *WHISPER_CUT_DB)[None] / 10))
 
 

@@ -16,7 +16,7 @@ SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow
 REACH = 14  # frames
 FORMANTS = slice(1, 25)  # the coefficients that draw them; higher ones are the fine grain
 KNEE = 0.4  # of the usual change: a smaller one is not brought all the way up to it
-MASKED_CHANGE = 0.45  # more of it under noise or echo, which blur the key and flatten its answer
+MASKED_CHANGE = 0.75  # more of it under noise or echo, which blur the key and flatten its answer
 SOURCE_LEVEL_SHARE = 0.2  # the source's own emphasis, in each frame's level
 
 

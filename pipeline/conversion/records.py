@@ -6,6 +6,9 @@ import numpy as np
 
 from pipeline.conversion.contour import is_voiced
 from pipeline.features.analyser import Heard
+from pipeline.features.linear import ramp
+
+FADING_DB = (-32, -22)  # relative to the speech
 
 
 class Profile(NamedTuple):
@@ -24,6 +27,11 @@ class Source(NamedTuple):
     @property
     def voiced(self) -> np.ndarray:
         return is_voiced(self.heard.f0_hz, self.heard.speech)
+
+    @property
+    def presence(self) -> np.ndarray:
+        """How surely the sound is the speaker's. In a pause or a closure it is the room's hum."""
+        return self.heard.speech * ramp(self.heard.level_db, FADING_DB)
 
     @property
     def octaves(self) -> np.ndarray:

@@ -16,7 +16,6 @@ from pipeline.conversion.records import Predicted
 from pipeline.conversion.running import BySound
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder_input import mask_shapes
-from pipeline.features.linear import ramp
 from pipeline.features.pitch import SpeakerPitch
 from pipeline.streaming import Backlog, Context
 
@@ -27,7 +26,6 @@ MOST_WARP_OCTAVES = 0.3
 UNVOICED_SMOOTHING_HZ = 200
 RISE_HZ = (500, 1_100)
 BY_COEFFICIENT = ([0, 1, 6, 32, 40], [1, 0.6, 1, 1, 0])
-FADING_DB = (-32, -22)  # relative to the speech: fainter frames carry nothing over
 LEAST_MASK = 0.03
 # The share by the mask, up to the voice's own in clean speech. Noise and echo blur the key, so the
 # residual counts for more, until they drown it too.
@@ -77,12 +75,13 @@ class Residual:
         own += 0.5 * np.log(heard.mask + LEAST_MASK) @ self._mask_shapes
         residual = own @ self._analysis - frames.cepstra[:, :COEFFICIENTS]
         residual[:, 0] = 0  # the level has a stage of its own
-        waiting, weights = _Waiting(frames, residual), _presence(frames) * heard.mask.mean(axis=1)
+        waiting = _Waiting(frames, residual)
+        weights = frames.source.presence * heard.mask.mean(axis=1)
         ready = self._usual(waiting, frames.keys, residual, weights, profile.retention, last)
         if not ready:
             return None
         frames, unusual = ready[0].frames, ready[0].residual - ready[1]
-        gain = _presence(frames) * np.where(frames.source.heard.f0_hz > 0, 1, UNVOICED_GAIN)
+        gain = frames.source.presence * np.where(frames.source.heard.f0_hz > 0, 1, UNVOICED_GAIN)
         weight = np.interp(frames.source.heard.mask, MASKS, self._shares) * gain[:, None]
         added = (unusual @ self._to_points).clip(-MOST_NEPERS, MOST_NEPERS) * (
             weight @ self._mask_shapes
@@ -92,11 +91,6 @@ class Residual:
             return None
         frames = self._waiting.take(len(smooth := filtered(window, self._taps)))
         return frames._replace(residual=smooth)
-
-
-def _presence(frames: Predicted) -> np.ndarray:
-    heard = frames.source.heard
-    return heard.speech * ramp(heard.level_db, FADING_DB)
 
 
 @fast_kernel

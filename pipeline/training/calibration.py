@@ -20,8 +20,7 @@ MOST_EXPANSION = 25
 # How fully each speed is restored. Expanding slow movement makes a voice less like its target.
 COMPLETENESS = (1.1, 0.8, 0.2)
 LIVE_COMPLETENESS = (0.8, 1.35, 0.7)  # without later frames, fast movement comes out of step
-FINE_COMPLETENESS = (1.05, 1.05, 1.05)  # without its fine grain, a voice buzzes
-CHANGE_SHARE = 1.0  # of the mean change that expansion makes
+FINE_COMPLETENESS = (1.12, 1.12, 1.12)  # without its fine grain, a voice buzzes
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
@@ -34,8 +33,13 @@ class Trial(NamedTuple):
     voiced: np.ndarray  # and audible
 
 
-def fit_postfilter(predicted: Trial, true: Trial, live: bool = False) -> Postfilter:
-    """Only their statistics are compared, so the two need not be the same speech."""
+def fit_postfilter(
+    predicted: Trial, true: Trial, live: bool = False, change_share: float = 1
+) -> Postfilter:
+    """Only their statistics are compared, so the two need not be the same speech.
+
+    Each frame will get `change_share` of the mean change that expansion makes.
+    """
     ours, theirs = (by_speed(x.cepstra)[:, x.voiced].std(axis=1) for x in (predicted, true))
     completeness = np.tile(
         np.array(LIVE_COMPLETENESS if live else COMPLETENESS, "f"), (cepstra.COEFFICIENTS, 1)
@@ -46,7 +50,7 @@ def fit_postfilter(predicted: Trial, true: Trial, live: bool = False) -> Postfil
     expanded = filtered(window, expanding_taps(scales, live))
     offsets = true.cepstra[true.voiced].mean(axis=0) - expanded[predicted.voiced].mean(axis=0)
     changes = (expanded + offsets - predicted.cepstra)[predicted.voiced, FORMANTS]
-    change = CHANGE_SHARE * np.linalg.norm(changes, axis=1).mean(keepdims=True)
+    change = change_share * np.linalg.norm(changes, axis=1).mean(keepdims=True)
     restored = evened(predicted.cepstra, expanded + offsets, change)
     levels_db = with_emphasis(cepstra.level_db(restored), predicted.level_db)
     both = levels_db[predicted.audible], cepstra.level_db(true.cepstra[true.audible])

@@ -37,6 +37,7 @@ FOREIGN_SHARE = 0.9  # the target lacks some of the input's sounds, or the encod
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
+MIXTURE_CHANGE_SHARE = 1.3  # a regression sounds flatter than real frames of the same variance
 FEWEST_HIGH_BAND_FRAMES = 1_500
 
 
@@ -120,7 +121,8 @@ def _fit_postfilters(
     predicted = parallel_map(partial(_predict_unseen, function.mapping), jobs)
     whole, live = (_trial(np.concatenate(x), speaker, ours) for x in zip(*predicted, strict=True))
     true = _trial(envelopes[np.concatenate(theirs)], target, theirs)
-    return fit_postfilter(whole, true, False), fit_postfilter(live, true, True)
+    share = MIXTURE_CHANGE_SHARE if isinstance(function.mapping, JointGmm) else 1
+    return fit_postfilter(whole, true, False, share), fit_postfilter(live, true, True, share)
 
 
 def _trial(spectra: np.ndarray, speaker: SpeakerFrames, stretches: list[np.ndarray]) -> Trial:

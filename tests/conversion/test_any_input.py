@@ -7,6 +7,8 @@ import soundfile
 
 import pipeline
 from pipeline.audio.resampling import resample
+from pipeline.conversion.records import Source
+from pipeline.features.analyser import hear
 from tests.sounds import (
     RATE,
     chords,
@@ -130,6 +132,14 @@ def test_steady_noise_does_not_pump_between_speech_and_pauses(alone, speech, hum
     for start in np.arange(3) * (len(pause) + len(speech)):
         levels_db = [decibels(part) for part in made[start:][: len(pause)].reshape(16, -1)]
         assert max(levels_db[1:-1]) < decibels(background) - 10
+
+
+def test_the_faint_frames_within_speech_carry_nothing_of_the_room(speech):
+    heard = hear(speech)
+    presence, spoken = Source(heard, None).presence, heard.speech > 0.9
+    closures, vowels = spoken & (heard.level_db < -32), spoken & (heard.level_db > -10)
+    assert closures.any() and not presence[closures].any()
+    assert presence[vowels].min() > 0.9
 
 
 @pytest.fixture(scope="module")
