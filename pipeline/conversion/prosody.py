@@ -56,7 +56,7 @@ class Intoning:
         voiced = frames.source.voiced
         if self._intonation:
             higher = (octaves - frames.pitch).clip(-FURTHEST_BEND_OCTAVES, FURTHEST_BEND_OCTAVES)
-            bent = (voiced * frames.voicing.clip(0, 1) * higher)[:, None] * self._intonation.bend
+            bent = np.outer(voiced * frames.voicing.clip(0, 1) * higher, self._intonation.bend)
             frames = frames._replace(cepstra=frames.cepstra + bent.astype(np.float32))
         f0_hz = (2 ** (median + octaves)).clip(WIDEST.floor_hz, WIDEST.ceiling_hz)
         return frames._replace(f0_hz=voiced * f0_hz)

@@ -94,17 +94,17 @@ def _fit_by_encoder(
         share = 1 if _language(source) == _language(target) else FOREIGN_REFINING
         refined = key.refine(own, joint, share)
     found = EncoderKey(projection, refined, key.cue_weights(keys[target.audible]))
+    if settings.method != "gmm":  # a mixture reads no cues
+        keys = found.query(keys, target.cue_rows)
 
     mapping: Codebook | JointGmm
     entries = np.full(len(keys), -1)
+    clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
     if settings.method == "gmm":
-        clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
         if matching and refined:
             joint = clustered = joint_vectors(matching.pairs, refined(ours), values, usable)
         mapping = fit_gmm(clustered.keys, clustered.values, random, settings.clusters)
     else:
-        keys = found.query(keys, target.cue_rows)
-        clustered = Vectors(keys[usable], values[usable], np.flatnonzero(usable))
         mapping, entries[usable] = fit_codebook(clustered.keys, clustered.values, random, settings)
     return Function(found, mapping, matching, joint, clustered, keys, entries)
 

@@ -80,7 +80,7 @@ class SpeakerFrames:
         octaves = (f0_hz > 0) * np.log2(np.maximum(f0_hz, 1) / self.pitch.median_hz)
         return octaves.clip(-FURTHEST_OCTAVES, FURTHEST_OCTAVES)
 
-    @property
+    @cached_property
     def pitch(self) -> SpeakerPitch:
         return SpeakerPitch.of(self.speech.f0_hz[self.voiced])
 
