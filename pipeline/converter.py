@@ -85,7 +85,8 @@ class Speaking:
         )
         self._trajectory, self._loudness = Trajectory(model.step_weight, live), Loudness(live)
         postfilter = (live and model.live_postfilter) or model.postfilter
-        self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live)]
+        attack = 0 if live else model.attack  # the live postfilter, being causal, has its own
+        self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live, attack)]
         if share := model.residual_share:
             self._refining.insert(0, Residual(share, model.target_pitch, rate_hz, live))
         self._intoning = Intoning(model.target_pitch, model.intonation, live)

@@ -28,7 +28,7 @@ from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.voice_migrations import migrated
 
-KIND, FORMAT_VERSION = "voice", 4
+KIND, FORMAT_VERSION = "voice", 5
 _LARGEST = 1e4
 _C, _VALUES = cepstra.COEFFICIENTS, VALUE_WIDTH
 
@@ -90,6 +90,7 @@ class _Header(msgspec.Struct, frozen=True):
     wav2vec2: Wav2Vec2 | None
     step_weight: Annotated[float, Meta(ge=0, le=100)]
     residual_share: Annotated[float, Meta(ge=0, le=1)]
+    attack: Annotated[float, Meta(ge=0, le=1)]
     neighbours: Annotated[int, Meta(ge=0, le=64)]  # of a codebook
     mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
     cepstral_key: bool = False
@@ -127,6 +128,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         wav2vec2.encoder.anonymous() if wav2vec2 else None,
         model.step_weight,
         model.residual_share,
+        model.attack,
         mapping.neighbours if isinstance(mapping, Codebook) else 0,
         key.band_count if isinstance(key, MfccKey) else 0,
         isinstance(key, CepstralKey),
@@ -200,6 +202,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         mapping,
         header.step_weight,
         header.residual_share,
+        header.attack,
         Postfilter(*part("postfilter")),
         Postfilter(*part("live_postfilter")) if not isinstance(key, MfccKey) else None,
         high_band,

@@ -36,7 +36,7 @@ _FORMAT_3_STEP_WEIGHT = 3.0
 
 
 def migrated(version: int, saved: Saved) -> Saved:
-    for step in (_from_format_1, _from_format_2, _from_format_3)[version - 1 :]:
+    for step in (_from_format_1, _from_format_2, _from_format_3, _from_format_4)[version - 1 :]:
         saved = step(*saved)
     return saved
 
@@ -87,3 +87,8 @@ def _from_format_3(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
         if "codebook.keys" in arrays:
             arrays["codebook.keys"] = np.pad(arrays["codebook.keys"], ((0, 0), (0, cues.COUNT)))
     return meta | {"step_weight": _FORMAT_3_STEP_WEIGHT}, arrays
+
+
+def _from_format_4(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """It left steps in level as they were predicted."""
+    return meta | {"attack": 0}, arrays

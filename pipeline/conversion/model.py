@@ -23,6 +23,7 @@ class Model:
     mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
     step_weight: float  # of the trajectory that the postfilters were calibrated on
     residual_share: float  # of the source's residual
+    attack: float  # by which the postfilter steepens steps in level
     postfilter: Postfilter
     live_postfilter: Postfilter | None  # for the rougher trajectory that live sound has
     high_band: Affine  # of cepstra

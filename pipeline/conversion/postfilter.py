@@ -32,7 +32,9 @@ class Postfilter:
 class Postfiltering:
     """A stage that gives the cepstra the target's movement, mean spectrum and range of levels."""
 
-    def __init__(self, postfilter: Postfilter, live: bool) -> None:
+    def __init__(self, postfilter: Postfilter, live: bool, attack: float = 0) -> None:
+        """Each step in level is made steeper by the share `attack`."""
+        self._attack, self._levels = attack, Context(1, 0)
         self._postfilter, self.look_ahead = postfilter, 0 if live else REACH
         self._context, self._waiting = Context(REACH, self.look_ahead), Backlog[Predicted]()
         self._taps = expanding_taps(postfilter.scales, live)
@@ -50,6 +52,8 @@ class Postfiltering:
         own_db = cepstra.level_db(restored)
         wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
         wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)
+        # Under noise or echo, a step is as likely theirs as the speaker's.
+        wanted_db += self._attack * (1 - masked) ** 2 * np.diff(self._levels.window(wanted_db))
         return frames._replace(cepstra=cepstra.amplified(restored, wanted_db - own_db))
 
 

@@ -38,6 +38,7 @@ FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into th
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 MIXTURE_CHANGE_SHARE = 1.3  # a regression sounds flatter than real frames of the same variance
+ATTACK = 0.3  # analysis and synthesis each blur a step in level, which no postfilter's trial sees
 FEWEST_HIGH_BAND_FRAMES = 1_500
 
 
@@ -64,6 +65,7 @@ def fit_model(
         function.mapping,
         trajectory.STEP_WEIGHT,
         _residual_share(source, target, settings),
+        ATTACK if settings.method == "retrieval" else 0.0,
         *postfilters,
         _fit_high_band(envelopes[usable], high_band[usable]),
         _fit_breath(target, envelopes, timbres),

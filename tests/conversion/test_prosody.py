@@ -1,14 +1,16 @@
 """The output's melody and timing: the target's manner, with the source's meaning."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 
-from pipeline import Controls, Reading, read_corpus, train
+from pipeline import Controls, Reading, Voice, read_corpus, train
 from pipeline.audio.files import read_samples
 from pipeline.conversion import contour
 from pipeline.features import world
-from tests.sounds import RATE, pitch_track, respoken, semitones
+from tests.sounds import RATE, decibels, pitch_track, respoken, semitones
 
 MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])
 
@@ -141,3 +143,17 @@ def test_a_contours_scales_are_differences_of_plain_weighted_means():
         bells = [np.exp(-0.5 * (lags / sigma) ** 2) for sigma in contour.SCALE_LIMITS_FRAMES]
         means = [np.average(octaves, weights=voiced * bell) for bell in bells]
         np.testing.assert_allclose(scales[frame], -np.diff([octaves[frame], *means, 0]), atol=1e-3)
+
+
+def level_steps_db(samples):
+    """The usual change in level from one loud 10 ms to the next."""
+    levels_db = 10 * np.log10(np.convolve(samples**2, np.hanning(320))[::160] + 1e-12)
+    return np.abs(np.diff(levels_db))[levels_db[1:] > levels_db.max() - 20].mean()
+
+
+def test_the_attack_steepens_steps_in_level_and_is_saved(voice, speech, tmp_path):
+    voice.save(tmp_path / "saved.voice")
+    blunt = replace(voice, model=replace(voice.model, attack=0))
+    steep, plain = (v.convert(speech, RATE) for v in (Voice.load(tmp_path / "saved.voice"), blunt))
+    assert level_steps_db(steep) > 1.03 * level_steps_db(plain)
+    assert decibels(steep) == pytest.approx(decibels(plain), abs=0.5)
