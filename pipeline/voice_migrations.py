@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.conversion import cues
 from pipeline.features.linear import Affine
+from pipeline.features.phone_encoder import DETAIL_WIDTH, OUTLINE_WIDTH
 
 Saved = tuple[dict[str, Any], dict[str, np.ndarray]]  # the header and the arrays
 
@@ -90,5 +91,8 @@ def _from_format_3(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
 
 
 def _from_format_4(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
-    """It left steps in level as they were predicted."""
+    """Its keys read none of the encoder's detail, and it left steps in level as predicted."""
+    arrays = dict(arrays)
+    for name in arrays.keys() & {"key.projection", "source_key.projection"}:
+        arrays[name] = np.insert(arrays[name], [OUTLINE_WIDTH] * DETAIL_WIDTH, 0, axis=0)
     return meta | {"attack": 0}, arrays

@@ -1,7 +1,7 @@
 """The phone encoder: a small network that says what is being said, whoever says it and wherever.
 
 Its causal layers give an early answer, for live sound. Further layers look both ways and give a
-later, surer one in the same terms. recipes/encoder trains it.
+later, surer one in the same terms. A branch adds finer detail. recipes/encoder trains it.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ KIND, FORMAT_VERSION = "phone encoder", 1
 WEIGHTS = Path(__file__).with_name("phone_encoder.safetensors")
 CAUSAL_DILATIONS = (1, 2, 4, 8, 16, 1, 3, 9)
 CENTRED_DILATIONS = (1, 3, 9)
+DETAIL_DILATIONS = (1, 3)  # causal, after the centred layers. The early answer does without
 DELAY_FRAMES = 3  # by which the causal layers answer late
 MIDDLE_OCTAVE = float(np.log2(160))
 READINGS = {  # each is one output, times a scale, plus an offset
@@ -33,8 +34,9 @@ READINGS = {  # each is one output, times a scale, plus an offset
 }
 OUTPUTS = {"phonetic": 64, "cepstra": 20, "mask": encoder_input.MASK_BANDS}  # with their widths
 OUTPUTS |= dict.fromkeys(READINGS, 1)
-CONTENT_WIDTH = OUTPUTS["phonetic"] + OUTPUTS["cepstra"]
-CEPSTRA = slice(OUTPUTS["phonetic"], CONTENT_WIDTH)  # of the content
+OUTLINE_WIDTH, DETAIL_WIDTH = OUTPUTS["phonetic"] + OUTPUTS["cepstra"], 96
+CONTENT_WIDTH = OUTLINE_WIDTH + DETAIL_WIDTH
+CONTENT_ENDS = OUTPUTS["phonetic"], OUTLINE_WIDTH, CONTENT_WIDTH  # of its parts
 MASK_POWER = 4  # the mask is learnt as this root of a share of power
 _SCALES, _OFFSETS = np.array(list(READINGS.values()), np.float32).T
 
@@ -42,7 +44,7 @@ _SCALES, _OFFSETS = np.array(list(READINGS.values()), np.float32).T
 class Encoded(NamedTuple):
     """What the encoder makes of each frame."""
 
-    content: np.ndarray  # (frames, CONTENT_WIDTH) phonetic features, then canonical cepstra
+    content: np.ndarray  # (frames, CONTENT_WIDTH) phonetic features, canonical cepstra and detail
     mask: np.ndarray  # (frames, MASK_BANDS) the share of the power that is direct speech
     level_db: np.ndarray  # (frames,) relative to the speaker's speech
     voicing: np.ndarray  # log-odds
@@ -68,13 +70,18 @@ def weights() -> Weights:
 class PhoneEncoder:
     """A stage from band powers to Encoded frames."""
 
-    def __init__(self, early: bool = False, layers: dict[str, np.ndarray] | None = None) -> None:
+    def __init__(
+        self, early: bool = False, layers: dict[str, np.ndarray] | None = None, detail: bool = True
+    ) -> None:
         layers, centred = layers or weights().layers, () if early else CENTRED_DILATIONS
         self.look_ahead = DELAY_FRAMES + sum(centred)
         self._bands = Context(encoder_input.LEVEL_LAGS[-1], 0, encoder_input.SILENCE)
         self._entry, self._exit, self._inputs = layers["entry"], layers["exit"], Context(2, 0, 0)
         reaches = [(2 * d, 0) for d in CAUSAL_DILATIONS] + [(d, d) for d in centred]
         self._layers = [(layers[f"layer{k}"], Context(*r, 0)) for k, r in enumerate(reaches)]
+        branch = enumerate(() if early else DETAIL_DILATIONS)
+        self._branch = [(layers[f"detail_layer{k}"], Context(2 * d, 0, 0)) for k, d in branch]
+        self._detail = layers["early_detail" if early else "late_detail"] if detail else None
         self._unanswered = DELAY_FRAMES  # the first answers are about the time before the stream
 
     def __call__(self, bands: np.ndarray, last: bool) -> Encoded | None:
@@ -86,18 +93,33 @@ class PhoneEncoder:
         for layer, context in self._layers:
             if (window := context(hidden, last)) is None:
                 return None
-            hidden = _taps(window, (context.before + context.after) // 2, True) @ layer
-            hidden += window[context.before :][: len(hidden)]
+            hidden = _convolved(window, layer, context)
+        detail = self._details(hidden)
         skipped = min(self._unanswered, len(hidden))
         self._unanswered -= skipped
         if skipped == len(hidden):
             return None
         outputs = _taps(hidden[skipped:], 0, True) @ self._exit
         mask = (
-            1 + np.exp(-outputs[:, CONTENT_WIDTH : -len(READINGS)].clip(min=-15))
+            1 + np.exp(-outputs[:, OUTLINE_WIDTH : -len(READINGS)].clip(min=-15))
         ) ** -MASK_POWER
         scalars = outputs[:, -len(READINGS) :] * _SCALES + _OFFSETS
-        return Encoded(outputs[:, :CONTENT_WIDTH], mask, *scalars.T.copy())
+        content = np.concatenate([outputs[:, :OUTLINE_WIDTH], detail[skipped:]], axis=1)
+        return Encoded(content, mask, *scalars.T.copy())
+
+    def _details(self, hidden: np.ndarray) -> np.ndarray:
+        if self._detail is None:
+            return hidden[:, :0]
+        for layer, context in self._branch:
+            hidden = _convolved(context.window(hidden), layer, context)
+        return _taps(hidden, 0, True) @ self._detail
+
+
+def _convolved(window: np.ndarray, layer: np.ndarray, context: Context) -> np.ndarray:
+    """With its residual connection."""
+    hidden = _taps(window, (context.before + context.after) // 2, True) @ layer
+    hidden += window[context.before :][: len(hidden)]
+    return hidden
 
 
 @fast_kernel

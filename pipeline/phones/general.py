@@ -89,7 +89,7 @@ def observe(utterance: Utterance) -> np.ndarray:
 
 
 def encode(samples: np.ndarray) -> np.ndarray:
-    """The encoder's content for samples at the analysis rate."""
-    encoded = PhoneEncoder()(band_powers(mfcc.power_spectra(samples)), last=True)
+    """The encoder's content, without its detail, for samples at the analysis rate."""
+    encoded = PhoneEncoder(detail=False)(band_powers(mfcc.power_spectra(samples)), last=True)
     assert encoded is not None
     return encoded.content

@@ -10,15 +10,15 @@ from pipeline.corpus.records import Corpus, Utterance
 from pipeline.features import world
 from pipeline.features.extraction import excerpts
 from pipeline.features.linear import Affine, principal_axes, regression
-from pipeline.features.phone_encoder import CEPSTRA, CONTENT_WIDTH
+from pipeline.features.phone_encoder import CONTENT_ENDS
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.parallel import parallel_map
 from pipeline.training.clustering import spread
 from pipeline.training.records import Vectors
 
 WIDTH = 64
-# Of the key's parts: phonetic features, canonical cepstra, wav2vec 2.0 and the predicted envelope.
-WEIGHTS = (1.0, 1.0, 1.5, 1.0)
+# Of the key's parts: those of the encoder's content, wav2vec 2.0 and the predicted envelope.
+WEIGHTS = (1.0, 1.2, 0.8, 1.5, 1.0)
 VOICING_WEIGHT, PITCH_WEIGHT = 0.22, 0.25  # of each cue, against the spread of all the keys
 ENVELOPE_AXES, ENVELOPE_WHITENING = 30, 0.4
 RIDGE = 0.01
@@ -35,7 +35,7 @@ def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
     to_envelope = regression(content, envelopes[chosen], RIDGE).weights
     to_envelope = to_envelope @ principal_axes(centred @ to_envelope, ENVELOPE_AXES)
     to_envelope /= (centred @ to_envelope).std(axis=0) ** ENVELOPE_WHITENING
-    parts = [*np.split(columns, [CEPSTRA.start, CONTENT_WIDTH], axis=1), to_envelope]
+    parts = [*np.split(columns, CONTENT_ENDS, axis=1), to_envelope]
     joined = np.hstack(
         [
             weight * part / np.sqrt((centred @ part).var(axis=0).sum())

@@ -23,7 +23,7 @@ CHECKPOINT_STEPS = 250
 def fit(spoiler: Spoiler, steps: int, checkpoint: Path) -> Network:
     torch.manual_seed(0)
     network = Network(int(spoiler.frames["state"].max()) // STATES + 1)
-    matrices = [each for each in network.layers.parameters() if each.ndim == 2]
+    matrices = [layer.weight for layer in (*network.layers, *network.branch)]
     others = [each for each in network.parameters() if not any(each is m for m in matrices)]
     optimisers = [
         torch.optim.Muon(matrices, MATRIX_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),

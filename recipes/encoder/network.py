@@ -12,6 +12,8 @@ from pipeline.features.phone_encoder import (
     CAUSAL_DILATIONS,
     CENTRED_DILATIONS,
     DELAY_FRAMES,
+    DETAIL_DILATIONS,
+    DETAIL_WIDTH,
     MASK_POWER,
     OUTPUTS,
     READINGS,
@@ -19,6 +21,7 @@ from pipeline.features.phone_encoder import (
 from recipes.encoder.records import UNKNOWN
 
 WIDTH = 256
+BRANCH_GAIN = 12  # about the size of the hidden values, to which the branch's layers add
 
 
 class Network(nn.Module):
@@ -31,19 +34,26 @@ class Network(nn.Module):
         # The early and the late answer share these, so that one codebook serves both.
         self.exit = nn.Linear(WIDTH, sum(OUTPUTS.values()))
         self.classes = nn.Linear(OUTPUTS["phonetic"], 5 * phone_count)
+        self.branch = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in DETAIL_DILATIONS)
+        self.early_detail, self.late_detail = (nn.Linear(WIDTH, DETAIL_WIDTH) for _ in range(2))
 
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        """(2, batch, frames, outputs): the early answer, and the late one."""
-        hidden, answers = self.entry(_taps(inputs, 2, 1)), []
+    def forward(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The outputs and the detail, each (2, batch, frames, width): early, and late."""
+        hidden = self.entry(_taps(inputs, 2, 1))
         for number, dilation in enumerate(CAUSAL_DILATIONS + CENTRED_DILATIONS):
             if number == len(CAUSAL_DILATIONS):
-                answers.append(self.exit(_activated(hidden)))
+                early = _activated(hidden)
             behind = dilation * (2 if number < len(CAUSAL_DILATIONS) else 1)
             hidden = hidden + self.layers[number](_taps(_activated(hidden), behind, dilation))
-        return torch.stack([*answers, self.exit(_activated(hidden))])
+        # Learning the detail moves nothing else, so it can be added to an encoder that voices use.
+        branch = hidden.detach()
+        for layer, dilation in zip(self.branch, DETAIL_DILATIONS, strict=True):
+            branch = branch + BRANCH_GAIN * layer(_taps(_activated(branch), 2 * dilation, dilation))
+        details = [self.early_detail(early.detach()), self.late_detail(_activated(branch))]
+        return self.exit(torch.stack([early, _activated(hidden)])), torch.stack(details)
 
     def losses(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        answers = self(batch["input"])[:, :, DELAY_FRAMES:]
+        answers, details = (each[:, :, DELAY_FRAMES:] for each in self(batch["input"]))
         true = {name: values[:, :-DELAY_FRAMES] for name, values in batch.items()}
         parts = answers.split(list(OUTPUTS.values()), dim=-1)
         read = {name: part.float().squeeze(-1) for name, part in zip(OUTPUTS, parts, strict=True)}
@@ -70,6 +80,7 @@ class Network(nn.Module):
             "state": states,
             "context": 0.15 * (before + after),
             "cepstra": 4 * (errors * heard).mean(),
+            "detail": ((details.float() - true["detail"]).square().mean(dim=-1) * heard).mean(),
             "mask": 6 * (read["mask"].sigmoid() - true["mask"] ** (1 / MASK_POWER)).square().mean(),
             "level": 0.5 * distance("level", true["level_db"], 0.2 + 0.8 * speech),
             "voicing": 0.7 * _surprise(read["voicing"], voiced),
@@ -81,12 +92,16 @@ class Network(nn.Module):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Each layer's (inputs, outputs) weights, with its bias as one more row."""
-        named: dict[str, Any] = {"entry": self.entry, "exit": self.exit}
+        names = "entry", "exit", "early_detail", "late_detail"
+        named: dict[str, Any] = {name: getattr(self, name) for name in names}
         named |= {f"layer{number}": layer for number, layer in enumerate(self.layers)}
-        return {
-            name: torch.vstack([layer.weight.T, layer.bias]).detach().half().numpy()
-            for name, layer in named.items()
-        }
+        found = {name: _matrix(layer) for name, layer in named.items()}
+        found |= {f"detail_layer{k}": BRANCH_GAIN * _matrix(x) for k, x in enumerate(self.branch)}
+        return {name: matrix.astype(np.float16) for name, matrix in found.items()}
+
+
+def _matrix(layer: Any) -> np.ndarray:
+    return torch.vstack([layer.weight.T, layer.bias]).detach().numpy()
 
 
 def _taps(values: torch.Tensor, behind: int, dilation: int) -> torch.Tensor:

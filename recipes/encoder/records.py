@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.features.phone_encoder import OUTPUTS
+from pipeline.features.phone_encoder import DETAIL_WIDTH, OUTPUTS
 from pipeline.phones.records import Alignment
 
 CEPSTRA = OUTPUTS["cepstra"]
@@ -16,6 +16,7 @@ FRAME = np.dtype(
         ("before", np.int16),  # the neighbouring phones
         ("after", np.int16),
         ("cepstra", np.float16, CEPSTRA),  # canonical: as the average speaker would make the sound
+        ("detail", np.float16, DETAIL_WIDTH),  # likewise, of the teacher's features
         ("level_db", np.float16),  # relative to the recording's speech
         ("f0_hz", np.float16),  # 0 where unvoiced
         ("median_hz", np.float16),  # the speaker's; 0 in a whisper

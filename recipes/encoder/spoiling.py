@@ -73,6 +73,7 @@ class Spoiler:
             "input": encoder_input(np.vstack([before, bands])),
             **{name: frames[name].astype(np.int64) for name in ("state", "before", "after")},
             "cepstra": frames["cepstra"].astype(np.float32),
+            "detail": frames["detail"],
             "level_db": np.maximum(frames["level_db"], -50).astype(np.float32),
             "f0_hz": frames["f0_hz"].astype(np.float32) * speed,
             "median_hz": frames["median_hz"].astype(np.float32) * speed,
@@ -91,13 +92,13 @@ class Spoiler:
             vowel, pitch_hz = self.vowels[random.integers(len(self.vowels))]
             spoken, frames[:] = (
                 vowel.reshape(-1, HOP).copy(),
-                (UNKNOWN, UNKNOWN, UNKNOWN, np.nan, 0, 0, 0),
+                (UNKNOWN, UNKNOWN, UNKNOWN, np.nan, 0, 0, 0, 0),
             )
             frames["f0_hz"] = pitch_hz
         if random.random() < 0.16:  # so that sound without speech is heard too
             first, last = np.sort(random.integers(-span, 2 * span, 2).clip(0, span))
             spoken[first:last] = 0
-            frames[first:last] = 0, UNKNOWN, UNKNOWN, np.nan, -50, 0, 0
+            frames[first:last] = 0, UNKNOWN, UNKNOWN, np.nan, 0, -50, 0, 0
         nearest = np.minimum(np.round(np.arange(FRAMES) * span / FRAMES), span - 1).astype(int)
         return spoken.ravel(), frames[nearest], span / FRAMES
 

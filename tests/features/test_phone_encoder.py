@@ -44,9 +44,11 @@ def plain_content(bands, early):
     reaches = [(-2 * d, -d, 0) for d in CAUSAL_DILATIONS]
     for k, offsets in enumerate(reaches + [(-d, 0, d) for d in CENTRED_DILATIONS] * (not early)):
         hidden = hidden + residual(hidden, f"layer{k}", offsets)
-    return residual(hidden, "exit", [0])[
-        phone_encoder.DELAY_FRAMES :, : phone_encoder.CONTENT_WIDTH
-    ]
+    outline = residual(hidden, "exit", [0])[:, : phone_encoder.OUTLINE_WIDTH]
+    for k, d in enumerate(phone_encoder.DETAIL_DILATIONS * (not early)):
+        hidden = hidden + residual(hidden, f"detail_layer{k}", (-2 * d, -d, 0))
+    detail = residual(hidden, "early_detail" if early else "late_detail", [0])
+    return np.hstack([outline, detail])[phone_encoder.DELAY_FRAMES :]
 
 
 @pytest.mark.parametrize("early", [True, False])
@@ -60,6 +62,11 @@ def test_blocks_of_any_size_equal_the_plain_network(bands, early, size):
     np.testing.assert_allclose(ours, plain_content(bands, early), atol=2e-3)
 
 
+def test_leaving_the_detail_out_changes_nothing_else(bands):
+    whole, outline = (PhoneEncoder(detail=d)(bands, last=True).content for d in (True, False))
+    np.testing.assert_array_equal(outline, whole[:, : phone_encoder.OUTLINE_WIDTH])
+
+
 def test_it_hears_the_same_at_any_gain(bands):
     loud, quiet = (PhoneEncoder()(gain * bands, last=True).content for gain in (1, 1e-3))
     assert (loud - quiet)[100:-20].std() < 0.02 * loud.std()
@@ -68,17 +75,26 @@ def test_it_hears_the_same_at_any_gain(bands):
 def test_the_weights_are_small_and_carry_their_credit():
     meta = archive.unpack(phone_encoder.WEIGHTS, phone_encoder.KIND, 1)[0]
     assert phone_encoder.WEIGHTS.stat().st_size < 10_000_000
-    assert all(name in meta["credit"] for name in ("LibriSpeech", "speechocean762", "CC BY 4.0"))
+    names = "LibriSpeech", "speechocean762", "CC BY 4.0", "wav2vec 2.0"
+    assert all(name in meta["credit"] for name in names)
 
 
 def test_the_recipe_resumes_and_its_network_is_the_one_that_runs(
     request, small_pair, bands, tmp_path
 ):
     torch = pytest.importorskip("torch", reason="needs the extra 'encoder'")
+    transformers = pytest.importorskip("transformers", reason="needs the extra 'encoder'")
     from recipes.encoder.network import Network
+
+    shape = transformers.Wav2Vec2Config(
+        hidden_size=64, num_hidden_layers=4, num_attention_heads=2, intermediate_size=32,
+        conv_dim=[64] * 7,
+    )  # fmt: skip
+    transformers.Wav2Vec2Model(shape).save_pretrained(tmp_path / "teacher")
 
     def recipe(steps, *corpora):
         options = ["--work", tmp_path, "--variety", "2", "--steps", str(steps)]
+        options += ["--teacher", tmp_path / "teacher"]
         command = [sys.executable, "-m", "recipes.encoder", *options, *corpora]
         return subprocess.run(command, cwd=request.config.rootpath, capture_output=True, text=True)
 
@@ -90,9 +106,10 @@ def test_the_recipe_resumes_and_its_network_is_the_one_that_runs(
     state = torch.load(tmp_path / "checkpoint.pt")[1]
     network = Network(len(state["classes.bias"]) // 5)
     network.load_state_dict(state)
-    theirs = network(torch.tensor(network_input(bands)[None])).detach().numpy()[:, 0]
+    outputs, details = network(torch.tensor(network_input(bands)[None]))
+    theirs = torch.cat([outputs[..., : phone_encoder.OUTLINE_WIDTH], details], -1).detach()[:, 0]
     arrays = archive.unpack(tmp_path / phone_encoder.WEIGHTS.name, phone_encoder.KIND, 1)[1]
     layers = {name: array.astype(np.float32) for name, array in arrays.items()}
     for early, answer in zip((True, False), theirs[:, phone_encoder.DELAY_FRAMES :], strict=True):
         ours = PhoneEncoder(early, layers)(bands, last=True).content
-        np.testing.assert_allclose(ours, answer[:, : ours.shape[1]], atol=5e-3)
+        np.testing.assert_allclose(ours, answer, atol=5e-3)
