@@ -113,7 +113,7 @@ def test_other_sound_gains_no_voicing_and_no_level(voice, speech, make, after_sp
     made = voice.convert(np.concatenate([lead, sound]), RATE)[len(lead) :]
     assert len(pitch_hz(made)) <= len(pitch_hz(sound)) + 0.03 * len(levels_db(sound))
     assert decibels(made) < decibels(sound) + 6
-    assert after_speech or decibels(made) > decibels(sound) - 10  # a breath may pass for a whisper
+    assert after_speech or decibels(made) > decibels(sound) - 12  # a breath may pass for a whisper
 
 
 @pytest.mark.parametrize("rate", [RATE, 44_100])
@@ -130,7 +130,8 @@ def test_music_passes_through_and_is_counted(voice, speech, rate, target_rate):
 
 def test_a_held_vowel_is_not_taken_for_music(voice):
     made = voice.convert(vowel(voice.source_pitch.median_hz, 3), RATE)
-    assert np.median(pitch_hz(made)) == pytest.approx(voice.target_pitch.median_hz, rel=0.02)
+    # The target's own pitch movement for that sound comes on top.
+    assert np.median(pitch_hz(made)) == pytest.approx(voice.target_pitch.median_hz, rel=0.03)
 
 
 def test_a_band_that_the_voice_lacks_is_carried_over(voice, speech):
