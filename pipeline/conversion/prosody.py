@@ -7,6 +7,7 @@ import numpy as np
 from pipeline.config import Controls
 from pipeline.conversion import contour
 from pipeline.conversion.contour import USUAL_STYLE, Contour, PitchStyle, pitch_unit
+from pipeline.conversion.filtering import filtered
 from pipeline.conversion.records import Predicted, Source
 from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.streaming import Backlog, Context
@@ -15,9 +16,11 @@ RANGE_RATIOS = (0.5, 2.0)
 RANGE_SHARE = 0.7  # part of a stranger's range lies between sentences, which one clip does not show
 SCALE_SHARES = np.array([0.3, 0.45, 1, 1])  # the rest comes from the target's own small movements
 MOVEMENT_GAIN = 1.6  # averaging entries has shrunk those
+HELD_FRAMES = 100  # a movement that lasts so long would only put a held sound out of tune
 EDGE_SHARE, USUAL_EDGE = 0.5, 0.13
 RISING_OCTAVES = (0, 0.15)  # over the median: such an ending is a question's, and is not lowered
 FURTHEST_BEND_OCTAVES = 0.5
+_LESS_MEAN = np.append(np.full(HELD_FRAMES, -1 / HELD_FRAMES), 1).astype(np.float32)[:, None]
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Intoning:
         self._unit = pitch_unit(pitch.spread_octaves)
         self.look_ahead = 0 if live or not intonation else contour.REACH
         self._context = Context(contour.REACH, self.look_ahead, 0)
-        self._waiting = Backlog[Predicted]()
+        self._waiting, self._movements = Backlog[Predicted](), Context(HELD_FRAMES, 0, 0)
 
     def __call__(self, frames: Predicted, controls: Controls, last: bool) -> Predicted | None:
         self._waiting.push(frames)
@@ -72,7 +75,8 @@ class Intoning:
         if intonation.source:
             known = restyle(parts, intonation.source, intonation.target, self._unit)
             octaves += frames.source.profile.familiar * (known - octaves)
-        return octaves + MOVEMENT_GAIN * frames.movement
+        movement = filtered(self._movements.window(frames.movement[:, None]), _LESS_MEAN)[:, 0]
+        return octaves + MOVEMENT_GAIN * movement
 
 
 def restyle(parts: Contour, own: PitchStyle, wanted: PitchStyle, spread: float) -> np.ndarray:

@@ -82,7 +82,8 @@ def _fit_by_encoder(
     random: np.random.Generator,
 ) -> Function:
     content, usable = target.speech.content, target.usable
-    projection = key.fit_projection(*(x[usable & target.audible] for x in (content, envelopes)))
+    heard, english = usable & target.audible, is_english_code(_language(source or target))
+    projection = key.fit_projection(content[heard], envelopes[heard], english)
     keys = projection(content)
     timing = pace(keys), log_lengths(np.pad(keys, ((LENGTH_REACH, LENGTH_REACH), (0, 0))))
     values = trajectory.values_of(envelopes, target.speech.f0_hz > 0, *timing, target.contour)

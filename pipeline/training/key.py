@@ -18,7 +18,9 @@ from pipeline.training.records import Vectors
 
 WIDTH = 64
 # Of the key's parts: those of the encoder's content, wav2vec 2.0 and the predicted envelope.
-WEIGHTS = (1.0, 1.2, 0.8, 1.5, 1.0)
+WEIGHTS = (1.0, 1.7, 0.8, 1.5, 1.0)
+# The phonetic features and the detail hear any sound as an English one. The cepstra do not.
+FOREIGN_WEIGHTS = (0.5, 1.2, 0.5, 1.5, 1.0)
 VOICING_WEIGHT, PITCH_WEIGHT = 0.22, 0.25  # of each cue, against the spread of all the keys
 ENVELOPE_AXES, ENVELOPE_WHITENING = 30, 0.4
 RIDGE = 0.01
@@ -27,8 +29,11 @@ REFINING_RIDGE, PAIRS_PER_RIDGE = 0.015, 20_000
 REDUCED_WIDTH, REDUCING_SAMPLE_S = 160, 100
 
 
-def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
-    """From the target's speech. Keys lie apart as far as the target makes those sounds differ."""
+def fit_projection(content: np.ndarray, envelopes: np.ndarray, english: bool) -> Affine:
+    """From the target's speech. Keys lie apart as far as the target makes those sounds differ.
+
+    `english` says whether the speech that will be converted is.
+    """
     chosen = spread(np.arange(len(content)), MOST_FRAMES)
     content, centre = content[chosen], content.mean(axis=0)
     centred, columns = content - centre, np.eye(len(centre), dtype=np.float32)
@@ -39,7 +44,7 @@ def fit_projection(content: np.ndarray, envelopes: np.ndarray) -> Affine:
     joined = np.hstack(
         [
             weight * part / np.sqrt((centred @ part).var(axis=0).sum())
-            for weight, part in zip(WEIGHTS, parts, strict=True)
+            for weight, part in zip(WEIGHTS if english else FOREIGN_WEIGHTS, parts, strict=True)
             if part.size
         ]
     )

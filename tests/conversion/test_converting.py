@@ -130,8 +130,7 @@ def test_music_passes_through_and_is_counted(voice, speech, rate, target_rate):
 
 def test_a_held_vowel_is_not_taken_for_music(voice):
     made = voice.convert(vowel(voice.source_pitch.median_hz, 3), RATE)
-    # The target's own pitch movement for that sound comes on top.
-    assert np.median(pitch_hz(made)) == pytest.approx(voice.target_pitch.median_hz, rel=0.03)
+    assert np.median(pitch_hz(made)) == pytest.approx(voice.target_pitch.median_hz, rel=0.02)
 
 
 def test_a_band_that_the_voice_lacks_is_carried_over(voice, speech):

@@ -12,6 +12,7 @@ from pipeline import Controls, InputError, Reading, Settings, read_corpus, run_t
 from pipeline.audio.files import read_samples
 from pipeline.audio.resampling import resample
 from pipeline.features import wav2vec2, world
+from pipeline.features.phone_encoder import CONTENT_ENDS
 from pipeline.features.pitch import SEARCHED
 from pipeline.text.pronouncing import pronounce
 from pipeline.training.workflow import thinned
@@ -215,6 +216,17 @@ def test_speech_that_is_not_english_keeps_more_of_its_own_detail(corpora):
 
     assert share("en-us", "en-gb") < share("en-us", "de") == share("de", "en-us")
     assert share(None, "en-us") < share(None, "de")
+
+
+def test_the_key_for_speech_that_is_not_english_leans_less_on_english_phones(corpora):
+    def phonetic_share(*languages):
+        sides = zip(corpora, languages, strict=True)
+        read = [code and replace(bare(each), language=code) for each, code in sides]
+        weights = run_training(*read).voice.model.key.projection.weights
+        return np.linalg.norm(weights[: CONTENT_ENDS[0]]) / np.linalg.norm(weights)
+
+    english = phonetic_share("en-us", "de")
+    assert phonetic_share("de", "en-us") == phonetic_share(None, "de") < 0.9 * english
 
 
 def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):
