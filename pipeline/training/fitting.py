@@ -82,7 +82,7 @@ def _fit_by_encoder(
     random: np.random.Generator,
 ) -> Function:
     content, usable = target.speech.content, target.usable
-    heard, english = usable & target.audible, is_english_code(_language(source or target))
+    heard, english = usable & target.audible, _all_english(source, target)
     projection = key.fit_projection(content[heard], envelopes[heard], english)
     keys = projection(content)
     timing = pace(keys), log_lengths(np.pad(keys, ((LENGTH_REACH, LENGTH_REACH), (0, 0))))
@@ -148,14 +148,18 @@ def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarr
 def _residual_share(
     source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings
 ) -> float:
-    """Without a source, the input is taken to be in the target's language."""
     if settings.method != "retrieval":
         return 0.0
-    if not all(is_english_code(_language(each)) for each in (source or target, target)):
+    if not _all_english(source, target):
         return FOREIGN_SHARE
     if settings.encoder:
         return NEURAL_SHARE
     return MATCHED_SHARE if source else ALONE_SHARE
+
+
+def _all_english(source: SpeakerFrames | None, target: SpeakerFrames) -> bool:
+    """Without a source, the input is taken to be in the target's language."""
+    return all(is_english_code(_language(each)) for each in (source or target, target))
 
 
 def _language(frames: SpeakerFrames) -> str:

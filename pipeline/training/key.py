@@ -32,7 +32,7 @@ REDUCED_WIDTH, REDUCING_SAMPLE_S = 160, 100
 def fit_projection(content: np.ndarray, envelopes: np.ndarray, english: bool) -> Affine:
     """From the target's speech. Keys lie apart as far as the target makes those sounds differ.
 
-    `english` says whether the speech that will be converted is.
+    `english` says whether both speakers speak it.
     """
     chosen = spread(np.arange(len(content)), MOST_FRAMES)
     content, centre = content[chosen], content.mean(axis=0)

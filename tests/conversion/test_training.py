@@ -225,7 +225,7 @@ def test_the_key_for_speech_that_is_not_english_leans_less_on_english_phones(cor
         weights = run_training(*read).voice.model.key.projection.weights
         return np.linalg.norm(weights[: CONTENT_ENDS[0]]) / np.linalg.norm(weights)
 
-    english = phonetic_share("en-us", "de")
+    english = phonetic_share(None, "en-us")
     assert phonetic_share("de", "en-us") == phonetic_share(None, "de") < 0.9 * english
 
 
