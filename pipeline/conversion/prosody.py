@@ -51,7 +51,8 @@ class Intoning:
         frames = self._waiting.take(len(parts.scales))
         octaves, median = parts.scales.sum(axis=1), np.log2(self._pitch.median_hz)
         if self._intonation:
-            restyled = self._restyled(self._intonation, parts, frames)
+            movement = filtered(self._movements.window(frames.movement[:, None]), _LESS_MEAN)[:, 0]
+            restyled = self._restyled(self._intonation, parts, frames) + MOVEMENT_GAIN * movement
             octaves = octaves + controls.intonation * (restyled - octaves)
         own = np.log2(np.maximum(frames.source.heard.f0_hz, 1)) - median
         octaves = own if controls.keep_pitch else own + controls.strength * (octaves - own)
@@ -75,8 +76,7 @@ class Intoning:
         if intonation.source:
             known = restyle(parts, intonation.source, intonation.target, self._unit)
             octaves += frames.source.profile.familiar * (known - octaves)
-        movement = filtered(self._movements.window(frames.movement[:, None]), _LESS_MEAN)[:, 0]
-        return octaves + MOVEMENT_GAIN * movement
+        return octaves
 
 
 def restyle(parts: Contour, own: PitchStyle, wanted: PitchStyle, spread: float) -> np.ndarray:

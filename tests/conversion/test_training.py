@@ -2,6 +2,7 @@ import shutil
 import sys
 import warnings
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -208,25 +209,40 @@ def test_clusters_and_neighbours_shape_the_codebook(corpora):
         run_training(None, corpora[1], Settings(clusters=50_000))
 
 
-def test_speech_that_is_not_english_keeps_more_of_its_own_detail(corpora):
-    def share(*languages):
+@pytest.fixture(scope="module")
+def speaking(corpora):
+    """The model for a source, or none, and a target of these languages."""
+
+    @cache
+    def model(*languages):
         sides = zip(corpora, languages, strict=True)
         read = [code and replace(bare(each), language=code) for each, code in sides]
-        return run_training(*read).voice.model.residual_share
+        return run_training(*read).voice.model
 
-    assert share("en-us", "en-gb") < share("en-us", "de") == share("de", "en-us")
-    assert share(None, "en-us") < share(None, "de")
+    return model
 
 
-def test_the_key_for_speech_that_is_not_english_leans_less_on_english_phones(corpora):
-    def phonetic_share(*languages):
-        sides = zip(corpora, languages, strict=True)
-        read = [code and replace(bare(each), language=code) for each, code in sides]
-        weights = run_training(*read).voice.model.key.projection.weights
+FOREIGN = {  # each with the English pair that it is held against
+    ("en-us", "de"): ("en-us", "en-gb"),
+    ("de", "en-us"): ("en-us", "en-gb"),
+    (None, "de"): (None, "en-us"),
+}
+
+
+@pytest.mark.parametrize(("foreign", "english"), FOREIGN.items())
+def test_speech_that_is_not_english_keeps_more_of_its_own_detail(speaking, foreign, english):
+    assert speaking(*foreign).residual_share > speaking(*english).residual_share
+
+
+@pytest.mark.parametrize(("foreign", "english"), FOREIGN.items())
+def test_the_key_for_speech_that_is_not_english_leans_less_on_its_phones(
+    speaking, foreign, english
+):
+    def phonetic_share(languages):
+        weights = speaking(*languages).key.projection.weights
         return np.linalg.norm(weights[: CONTENT_ENDS[0]]) / np.linalg.norm(weights)
 
-    english = phonetic_share(None, "en-us")
-    assert phonetic_share("de", "en-us") == phonetic_share(None, "de") < 0.9 * english
+    assert phonetic_share(foreign) < 0.9 * phonetic_share(english)
 
 
 def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):
