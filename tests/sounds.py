@@ -40,11 +40,11 @@ def chords(seconds=4):
     return np.resize(np.concatenate(bars), round(seconds * RATE))
 
 
-def pitch_track(samples, rate=RATE):
-    """Hz, 10 ms apart and 0 where unvoiced, by WORLD's Harvest where our own tracker agrees."""
+def pitch_track(samples, rate=RATE, tracker=world.pyworld.harvest):
+    """Hz, 10 ms apart and 0 where unvoiced, by a tracker of WORLD's where our own agrees."""
     low = world.low_band(samples, rate)
     voiced = track_pitch(low, PitchRange(45, 950)) > 0
-    return voiced * world.pyworld.harvest(low, RATE, 45.0, 950.0, 10.0)[0][: len(voiced)]
+    return voiced * tracker(low, RATE, 45.0, 950.0, frame_period=10.0)[0][: len(voiced)]
 
 
 def median_hz(samples, rate=RATE):
