@@ -17,7 +17,7 @@ from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import CONTEXT, MfccKey
 from pipeline.conversion.model import Model
-from pipeline.conversion.postfilter import SPEED_LIMITS_FRAMES, Postfilter
+from pipeline.conversion.postfilter import BROAD, SPEED_LIMITS_FRAMES, Postfilter
 from pipeline.conversion.prosody import Intonation
 from pipeline.conversion.trajectory import VALUE_WIDTH
 from pipeline.errors import InputError
@@ -28,7 +28,7 @@ from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.voice_migrations import migrated
 
-KIND, FORMAT_VERSION = "voice", 5
+KIND, FORMAT_VERSION = "voice", 6
 _LARGEST = 1e4
 _C, _VALUES = cepstra.COEFFICIENTS, VALUE_WIDTH
 
@@ -61,6 +61,7 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
     "postfilter": {
         "scales": (len(SPEED_LIMITS_FRAMES) + 1, _C),
         "offsets": (_C,),
+        "ripple": (BROAD, _C),
         "change": (1,),
         "levels_db": ("percentiles",),
         "target_levels_db": ("percentiles",),

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.conversion import cues
+from pipeline.conversion.postfilter import BROAD
+from pipeline.features.cepstra import COEFFICIENTS
 from pipeline.features.linear import Affine
 from pipeline.features.phone_encoder import DETAIL_WIDTH, OUTLINE_WIDTH
 
@@ -37,7 +39,8 @@ _FORMAT_3_STEP_WEIGHT = 3.0
 
 
 def migrated(version: int, saved: Saved) -> Saved:
-    for step in (_from_format_1, _from_format_2, _from_format_3, _from_format_4)[version - 1 :]:
+    steps = _from_format_1, _from_format_2, _from_format_3, _from_format_4, _from_format_5
+    for step in steps[version - 1 :]:
         saved = step(*saved)
     return saved
 
@@ -96,3 +99,10 @@ def _from_format_4(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
     for name in arrays.keys() & {"key.projection", "source_key.projection"}:
         arrays[name] = np.insert(arrays[name], [OUTLINE_WIDTH] * DETAIL_WIDTH, 0, axis=0)
     return meta | {"attack": 0}, arrays
+
+
+def _from_format_5(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """Its postfilters took no ripple out."""
+    names = arrays.keys() & {"postfilter.scales", "live_postfilter.scales"}
+    zeros = np.zeros((BROAD, COEFFICIENTS))
+    return meta, arrays | {name.replace("scales", "ripple"): zeros for name in names}

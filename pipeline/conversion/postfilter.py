@@ -15,6 +15,7 @@ from pipeline.streaming import Backlog, Context
 SPEED_LIMITS_FRAMES = (1, 4)  # the smoothings that part fast, syllabic and slow movement
 REACH = 14  # frames
 FORMANTS = slice(1, 25)  # the coefficients that draw them; higher ones are the fine grain
+BROAD = 6  # the coefficients that tell one kind of sound from another
 KNEE = 0.4  # of the usual change: a smaller one is not brought all the way up to it
 MASKED_CHANGE = 0.75  # more of it under noise or echo, which blur the key and flatten its answer
 SOURCE_LEVEL_SHARE = 0.2  # the source's own emphasis, in each frame's level
@@ -24,6 +25,7 @@ SOURCE_LEVEL_SHARE = 0.2  # the source's own emphasis, in each frame's level
 class Postfilter:
     scales: np.ndarray  # (speeds, COEFFICIENTS)
     offsets: np.ndarray  # (COEFFICIENTS,)
+    ripple: np.ndarray  # (BROAD, COEFFICIENTS) the grain that expansion adds to all like sounds
     change: np.ndarray  # (1,) the size that `evened` gives its changes, or 0 to leave them
     levels_db: np.ndarray  # percentiles, as predicted
     target_levels_db: np.ndarray  # the same, of the target
@@ -46,6 +48,7 @@ class Postfiltering:
             return None
         frames = self._waiting.take(len(expanded := filtered(window, self._taps)))
         restored = expanded + self._postfilter.offsets
+        restored -= frames.cepstra[:, :BROAD] @ self._postfilter.ripple
         masked = 1 - frames.source.heard.mask.mean(axis=1)
         change = self._postfilter.change * (1 + MASKED_CHANGE * masked)
         restored = evened(frames.cepstra, restored, change) + frames.residual

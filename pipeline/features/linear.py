@@ -28,22 +28,26 @@ class Affine:
         return frames @ self.weights + self.bias
 
 
-def regression(inputs: np.ndarray, outputs: np.ndarray, ridge: float = 1e-3) -> Affine:
-    centred = inputs - inputs.mean(axis=0)
-    weights = np.linalg.solve(_covariance(centred, ridge), centred.T @ outputs / len(inputs))
-    fit = Affine.about(inputs.mean(axis=0), weights)
-    return Affine(fit.weights, fit.bias + outputs.mean(axis=0, dtype=np.float32))
+def regression(
+    inputs: np.ndarray, outputs: np.ndarray, ridge: float = 1e-3, counts: np.ndarray | None = None
+) -> Affine:
+    """`counts` says how much each row counts, if they are not all alike."""
+    centre, mean = (np.average(each, 0, counts) for each in (inputs, outputs))
+    weighted = centred = inputs - centre
+    if counts is not None:
+        weighted = centred * (counts / counts.mean())[:, None]
+    covariance = weighted.T @ centred / len(inputs) + ridge * np.eye(len(centre))
+    fit = Affine.about(centre, np.linalg.solve(covariance, weighted.T @ outputs / len(inputs)))
+    return Affine(fit.weights, fit.bias + mean.astype(np.float32))
 
 
 def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
     """(dimensions, count) the directions of greatest variance, the greatest first."""
-    return np.linalg.eigh(_covariance(centred, 0))[1][:, ::-1][:, :count].astype(np.float32)
+    return np.linalg.eigh((centred.T @ centred).astype(float))[1][:, ::-1][:, :count].astype(
+        np.float32
+    )
 
 
 def ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
     """From 0 at the first limit to 1 at the second. Unlike np.interp, it keeps single precision."""
     return ((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
-
-
-def _covariance(centred: np.ndarray, ridge: float) -> np.ndarray:
-    return centred.T @ centred / len(centred) + ridge * np.eye(centred.shape[1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.postfilter import (
+    BROAD,
     FORMANTS,
     REACH,
     Postfilter,
@@ -15,12 +16,13 @@ from pipeline.conversion.postfilter import (
     with_emphasis,
 )
 from pipeline.features import cepstra
+from pipeline.features.linear import regression
 
 MOST_EXPANSION = 25
 # How fully each speed is restored. Expanding slow movement makes a voice less like its target.
 COMPLETENESS = (1.1, 0.8, 0.2)
 LIVE_COMPLETENESS = (0.8, 1.35, 0.7)  # without later frames, fast movement comes out of step
-FINE_COMPLETENESS = (1.12, 1.12, 1.12)  # without its fine grain, a voice buzzes
+FINE_COMPLETENESS = (1.12, 1.25, 1.25)  # without its fine grain, a voice buzzes
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
@@ -48,6 +50,8 @@ def fit_postfilter(
     scales = np.minimum(theirs / (ours + 1e-6), MOST_EXPANSION) ** completeness.T
     window = np.pad(predicted.cepstra, ((REACH, 0 if live else REACH), (0, 0)), "edge")
     expanded = filtered(window, expanding_taps(scales, live))
+    ripple = _ripple(expanded - predicted.cepstra, predicted)
+    expanded -= predicted.cepstra[:, :BROAD] @ ripple
     offsets = true.cepstra[true.voiced].mean(axis=0) - expanded[predicted.voiced].mean(axis=0)
     changes = (expanded + offsets - predicted.cepstra)[predicted.voiced, FORMANTS]
     change = change_share * np.linalg.norm(changes, axis=1).mean(keepdims=True)
@@ -55,7 +59,17 @@ def fit_postfilter(
     levels_db = with_emphasis(cepstra.level_db(restored), predicted.level_db)
     both = levels_db[predicted.audible], cepstra.level_db(true.cepstra[true.audible])
     percentiles = (np.percentile(each, PERCENTILES).astype("f") for each in both)
-    return Postfilter(scales, offsets, change, *percentiles)
+    return Postfilter(scales, offsets, ripple, change, *percentiles)
+
+
+def _ripple(changes: np.ndarray, trial: Trial) -> np.ndarray:
+    """The part of the changes to the fine grain that follows from each frame's broad shape.
+
+    Every "s" of a speaker has much the same grain. Expanded, it would ring like a comb filter.
+    """
+    slopes = regression(trial.cepstra[trial.audible, :BROAD], changes[trial.audible]).weights
+    slopes[:, : FORMANTS.stop] = 0
+    return slopes
 
 
 def by_speed(values: np.ndarray) -> np.ndarray:

@@ -40,6 +40,7 @@ TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
 MIXTURE_CHANGE_SHARE = 1.3  # a regression sounds flatter than real frames of the same variance
 ATTACK = 0.3  # analysis and synthesis each blur a step in level, which no postfilter's trial sees
 FEWEST_HIGH_BAND_FRAMES = 1_500
+LOUDEST_PERCENTILE = 99  # of the high band: a click counts no more than a sibilant
 
 
 def fit_model(
@@ -197,7 +198,13 @@ def _fit_breath(target: SpeakerFrames, envelopes: np.ndarray, timbres: Sequence[
 
 
 def _fit_high_band(envelopes: np.ndarray, high_band: np.ndarray) -> Affine:
-    """For as many bands as enough of the recordings reach."""
+    """For as many bands as enough of the recordings reach.
+
+    Frames count by their amplitude there, or the many faint ones would dull every "s".
+    """
     count = np.count_nonzero(np.isfinite(high_band).sum(axis=0) >= FEWEST_HIGH_BAND_FRAMES)
     complete = np.isfinite(high_band[:, :count]).all(axis=1)
-    return regression(envelopes[complete], high_band[complete, :count])
+    bands = high_band[complete, :count]
+    amplitudes = np.exp(bands).sum(axis=1) + 1e-12
+    counts = np.minimum(amplitudes, np.percentile(amplitudes, LOUDEST_PERCENTILE))
+    return regression(envelopes[complete], bands, counts=counts)

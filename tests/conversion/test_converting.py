@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import scipy.ndimage
 import scipy.signal
 
 from pipeline import Controls, InputError
@@ -140,6 +143,21 @@ def test_a_band_that_the_voice_lacks_is_carried_over(voice, speech):
         band_decibels(x, 48_000, 12e3, 20e3) for x in (voice.convert(sound, 48_000), sound)
     )
     assert ours == pytest.approx(theirs, abs=12)
+
+
+def ripple_db(sentences):
+    """Of the mean spectrum where friction lies, about its own smooth course."""
+    bins_hz, power = scipy.signal.welch(np.concatenate(sentences), RATE, nperseg=256)
+    spectrum_db = 10 * np.log10(power)
+    spectrum_db -= scipy.ndimage.uniform_filter1d(spectrum_db, 13)
+    return spectrum_db[(bins_hz > 4_000) & (bins_hz < 7_200)].std()
+
+
+def test_friction_has_no_more_ripple_than_the_targets(alone, held_out):
+    postfilter = replace(alone.model.postfilter, ripple=0 * alone.model.postfilter.ripple)
+    ringing = replace(alone, model=replace(alone.model, postfilter=postfilter))
+    ours, combed = (ripple_db([v.convert(x, RATE) for x in held_out[0]]) for v in (alone, ringing))
+    assert ours < 1.4 * ripple_db(held_out[1]) < combed
 
 
 def test_a_dead_channel_changes_nothing(voice, speech):

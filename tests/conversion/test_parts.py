@@ -14,10 +14,12 @@ from pipeline.conversion.filtering import minimum_phase
 from pipeline.conversion.postfilter import FORMANTS, evened, speed_taps
 from pipeline.conversion.running import KEY_AXES, KEY_VARIANCE, BySound, RunningMean
 from pipeline.features import cepstra
+from pipeline.features.linear import regression
 from pipeline.synthesis.limiter import CEILING, Limiter
 from pipeline.training import calibration
 from pipeline.training.clustering import nearest
 from pipeline.training.codebook import FEWEST_MEMBERS, fit_codebook
+from pipeline.training.fitting import _fit_high_band
 from pipeline.training.gmm import KEY_WIDTH, fit_gmm
 from tests.sounds import RATE, decibels, vowel
 
@@ -151,6 +153,27 @@ def test_calibration_gives_back_fast_movement(monkeypatch):
     restored = np.einsum("stc,sc->tc", calibration.by_speed(flat), postfilter.scales)
     steps = [np.diff(each, axis=0).std(axis=0) for each in (restored, real)]
     np.testing.assert_allclose(*steps, rtol=0.2)
+
+
+def test_a_weighted_regression_equals_one_on_repeated_rows():
+    random = np.random.default_rng(0)
+    inputs, counts = random.normal(size=(50, 4)), random.integers(0, 5, 50)
+    outputs = inputs[:, :2] ** 2
+    rows = np.column_stack([inputs, np.ones(50)]).repeat(counts, axis=0)
+    plain = np.linalg.lstsq(rows, outputs.repeat(counts, axis=0))[0]
+    np.testing.assert_allclose(regression(inputs, outputs, 0, counts).matrix, plain, atol=1e-5)
+
+
+def test_the_high_band_of_loud_friction_is_not_dulled_by_the_faint_frames_or_led_by_a_click():
+    envelopes = np.random.default_rng(0).normal(size=(4_000, cepstra.COEFFICIENTS)).astype("f")
+    bands = np.logaddexp(2 * envelopes[:, 1:2], 1)  # friction, over the recording's noise
+    loud = np.argsort(bands[:, 0])[-100:]
+    bands[np.argmin(bands)] = 12
+    ours, plain = (
+        np.abs(fit(envelopes, bands)(envelopes[loud]) - bands[loud]).mean()
+        for fit in (_fit_high_band, regression)
+    )
+    assert ours < 0.5 * plain
 
 
 def test_evening_bounds_a_large_change_and_raises_a_small_one():
