@@ -159,7 +159,7 @@ def test_a_batch_equals_its_sequences(random):
         close(states[start:end], alone.states)
         close(bests[k], inference.viterbi(graph, table[start:end]).log_probability)
         arc_counts -= alone.arc_counts
-    close(arc_counts, 0, 1e-9 * len(table))  # the textbook rounds in every frame, and they add up
+    close(arc_counts, 0)
 
 
 def test_a_reweighted_graph_forgets_its_old_weights():

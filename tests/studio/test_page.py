@@ -282,24 +282,26 @@ def test_live_sound_comes_back_with_its_delay(visit, studio):
 
 def test_the_relay_keeps_its_lag_and_plays_silence_for_what_is_late(visit):
     """The worklet's own code, on a clock that the test holds."""
-    steady, stalled = visit().evaluate("""async () => {
+    steady, stalled, slow = visit().evaluate("""async () => {
       let Relay;
       const registerProcessor = (_, made) => (Relay = made);
       const AudioWorkletProcessor = class { port = {}; };
       Object.assign(window, { sampleRate: 48000, registerProcessor, AudioWorkletProcessor });
       await import("./audio/relay.js");
-      return [0, 40].map((stall) => {
+      const atOnce = () => Infinity; // how many blocks are answered in quantum k
+      const stalling = (k) => (k >= 100 && k < 140 ? 0 : Infinity);
+      const tooSlowly = (k) => Number(k % 3 === 0);
+      return [atOnce, stalling, tooSlowly].map((answered) => {
         const [relay, sent, lags] = [new Relay(), [], []];
         const line = { postMessage: (block) => sent.push(block.slice().buffer) };
         let told;
         relay.port.postMessage = (latest) => (told = latest);
         relay.port.onmessage({ ports: [line] });
-        for (let k = 1; k < 400; k++) {
+        for (let k = 1; k < 2000; k++) {
           const played = new Float32Array(128);
           relay.process([[new Float32Array(128).fill(k)]], [[played]]);
           lags.push(played[127] ? k - played[127] : null);
-          const isStalled = k >= 100 && k < 100 + stall;
-          if (!isStalled) sent.splice(0).forEach((data) => line.onmessage({ data }));
+          sent.splice(0, answered(k)).forEach((data) => line.onmessage({ data }));
         }
         return { ...told, lags };
       });
@@ -311,6 +313,7 @@ def test_the_relay_keeps_its_lag_and_plays_silence_for_what_is_late(visit):
     assert set(stalled["lags"][120:138]) == {None}
     assert set(stalled["lags"][200:]) == {round(stalled["lagS"] * 48_000 / 128)}
     assert steady["lagS"] < stalled["lagS"] < steady["lagS"] + 0.05
+    assert sum(lag is not None for lag in slow["lags"][1_000:]) > 300  # with gaps, but not mute
 
 
 def test_a_transcript_and_a_pronunciation_are_mended_in_the_inspector(visit, project, speech):

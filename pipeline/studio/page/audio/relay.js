@@ -49,8 +49,9 @@ registerProcessor("relay", class extends AudioWorkletProcessor {
   #send(heard) {
     this.#block.set(heard, this.#now % BLOCK);
     const start = this.#now + QUANTUM - BLOCK;
-    // A converter that has fallen far behind is given time to catch up.
-    if (start % BLOCK || this.#awaited.length * BLOCK > LONGEST_LAG) return;
+    // A converter that is too slow must catch up, or every answer would come just too late.
+    const [oldest = start] = this.#awaited;
+    if (start % BLOCK || start - oldest > LONGEST_LAG) return;
     this.#awaited.push(start);
     this.#line.postMessage(this.#block);
   }
