@@ -43,9 +43,8 @@ def regression(
 
 def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:
     """(dimensions, count) the directions of greatest variance, the greatest first."""
-    return np.linalg.eigh((centred.T @ centred).astype(float))[1][:, ::-1][:, :count].astype(
-        np.float32
-    )
+    scatter = (centred.T @ centred).astype(float)
+    return np.linalg.eigh(scatter)[1][:, ::-1][:, :count].astype(np.float32)
 
 
 def ramp(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
