@@ -40,7 +40,7 @@ def chords(seconds=4):
     return np.resize(np.concatenate(bars), round(seconds * RATE))
 
 
-def pitch_track(samples, rate=RATE, tracker=world.pyworld.harvest):
+def pitch_track(samples, rate=RATE, tracker=world.pyworld.dio):
     """Hz, 10 ms apart and 0 where unvoiced, by a tracker of WORLD's where our own agrees."""
     low = world.low_band(samples, rate)
     voiced = track_pitch(low, PitchRange(45, 950)) > 0

@@ -1,7 +1,6 @@
 """The output's melody and timing: the target's manner, with the source's meaning."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from pipeline.features import world
 from tests.sounds import RATE, decibels, pitch_track, respoken, semitones
 
 MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])
-quick_pitch = partial(pitch_track, tracker=world.pyworld.dio)  # Harvest would take most of the time
 
 
 def taught(corpus, folder, **changes):
@@ -37,7 +35,7 @@ def ending_by(change):
 
 
 def voiced_semitones(samples):
-    f0_hz = quick_pitch(samples)
+    f0_hz = pitch_track(samples)
     return semitones(f0_hz[f0_hz > 0], np.median(f0_hz[f0_hz > 0]))
 
 
@@ -115,7 +113,7 @@ def test_a_sung_scale_stays_in_tune_with_the_pitch_kept(voice, speech, live, shi
         made = np.append(stream.process(song), stream.flush())[stream.delay_samples :]
     else:
         made = voice.convert(song, RATE, controls)
-    f0_hz = quick_pitch(made)[: len(held)]
+    f0_hz = pitch_track(made)[: len(held)]
     sung_hz = [np.median(f0_hz[(held == note) & (f0_hz > 0)]) for note in range(len(notes_hz))]
     np.testing.assert_allclose(semitones(sung_hz, notes_hz), shift, atol=0.1)
 
@@ -129,7 +127,7 @@ def test_the_target_rate_has_the_targets_length_for_each_sound(small_pair, speec
             return np.searchsorted(ends, np.arange(ends[-1]))
 
         voice = taught(small_pair[1], tmp_path / str(drawn_out), frames=frames)
-        voiced = quick_pitch(voice.convert(speech, RATE, Controls(target_rate=True))) > 0
+        voiced = pitch_track(voice.convert(speech, RATE, Controls(target_rate=True))) > 0
         return voiced.sum() / (~voiced).sum()
 
     assert voiced_per_voiceless(True) > 1.1 * voiced_per_voiceless(False)

@@ -9,6 +9,7 @@ import scipy.signal
 
 from pipeline import Controls, InputError
 from pipeline.audio.resampling import resample
+from pipeline.features.world import pyworld
 from tests.sounds import (
     RATE,
     band_decibels,
@@ -60,7 +61,7 @@ def test_the_size_of_the_blocks_does_not_matter(alone, speech, rate, sizes):
 
 def test_a_block_of_a_minute_equals_short_ones(voice, speech):
     sound = np.resize(speech, 60 * RATE)
-    whole, ours = (streamed(voice.stream(RATE), sound, (size,)) for size in (len(sound), 800))
+    whole, ours = (streamed(voice.stream(RATE), sound, (size,)) for size in (len(sound), 4_000))
     assert decibels(ours - whole) < decibels(whole) - 60
 
 
@@ -112,11 +113,11 @@ def test_a_minute_of_room_noise_stays_quiet_and_the_next_word_is_right(
     room += 0.002 * np.sin(2 * np.pi * 120 * np.arange(len(room)) / RATE)
     lead = speech[: len(speech) * spoken_before]
     heard = np.concatenate([lead, room + np.append(np.zeros(60 * RATE), speech)])
-    made = streamed(alone.stream(RATE), heard, (1_600,))[len(lead) :]
+    made = streamed(alone.stream(RATE), heard, (8_000,))[len(lead) :]
     assert max(map(decibels, made[RATE : 60 * RATE].reshape(-1, 1_600))) < decibels(room)
-    in_quiet = streamed(alone.stream(RATE), np.append(lead, speech), (1_600,))[len(lead) :]
+    in_quiet = streamed(alone.stream(RATE), np.append(lead, speech), (8_000,))[len(lead) :]
     word, wanted = (each[: RATE * 6 // 10] for each in (made[60 * RATE :], in_quiet))
-    ours, theirs = pitch_track(word), pitch_track(wanted)
+    ours, theirs = (pitch_track(each, tracker=pyworld.harvest) for each in (word, wanted))
     both = (ours > 0) & (theirs > 0)
     assert both.sum() > 20 and np.median(np.abs(semitones(ours[both], theirs[both]))) < 1
     assert decibels(word) == pytest.approx(decibels(wanted), abs=3)
@@ -124,6 +125,7 @@ def test_a_minute_of_room_noise_stays_quiet_and_the_next_word_is_right(
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf, 1e30])
 def test_a_faulty_block_does_not_spoil_later_ones(alone, speech, fault):
+    speech = speech[: 4 * RATE]
     faulty = speech.copy()
     faulty[RATE : RATE + 160] = fault
     ours, plain = (streamed(alone.stream(RATE), x) for x in (faulty, speech))

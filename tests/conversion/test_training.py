@@ -186,12 +186,22 @@ def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
     assert np.median(f0_hz[f0_hz > 0]) == pytest.approx(300, rel=0.07)
 
 
+@pytest.fixture(scope="module")
+def paced(small_pair, tmp_path_factory):
+    """The target respoken at its own pace, and a quarter slower."""
+
+    def corpus(slower):
+        folder = tmp_path_factory.mktemp("paced") / "her"
+        rewritten(small_pair[1], folder, lambda x, _: (respoken(x, slower=slower), RATE))
+        return read_corpus(folder, Reading())
+
+    return corpus(1), corpus(1.25)
+
+
 @pytest.mark.parametrize("with_source", [True, False])
-def test_a_slower_target_gives_longer_output_on_request(corpora, speech, tmp_path, with_source):
+def test_a_slower_target_gives_longer_output_on_request(corpora, paced, speech, with_source):
     lengths = []
-    for slower in (1, 1.25):
-        change = lambda x, _, slower=slower: (respoken(x, slower=slower), RATE)  # noqa: E731
-        target = read_corpus(rewritten(corpora[1].root, tmp_path / str(slower), change), Reading())
+    for target in paced:
         voice = run_training(corpora[0] if with_source else None, target).voice
         lengths.append(len(voice.convert(speech, RATE, Controls(target_rate=True))))
     assert 1.13 < lengths[1] / lengths[0] < 1.32  # the keys show about two thirds of a change

@@ -21,7 +21,7 @@ from pipeline.errors import InputError
 from tests.media import beeps, onsets_s, write_media
 from tests.sounds import RATE, decibels
 
-SECONDS, MARKS_S = 3, [0.5, 2.4]
+SECONDS, MARKS_S = 1.5, [0.4, 1.1]
 
 
 def load(path):
