@@ -20,8 +20,9 @@ from pipeline.conversion.prosody import Intoning
 from pipeline.conversion.residual import Residual
 from pipeline.conversion.timing import Retiming
 from pipeline.conversion.trajectory import Trajectory
-from pipeline.features import cepstra, excitation, mfcc
+from pipeline.features import cepstra, cheaptrick, excitation, mfcc
 from pipeline.features.analyser import Analyser, Heard
+from pipeline.features.cepstral_analyser import CepstralAnalyser
 from pipeline.features.pitch import REFINING_REACH
 from pipeline.features.wav2vec2 import MARGIN_FRAMES, Wav2Vec2Stage
 from pipeline.streaming import Tape
@@ -66,11 +67,9 @@ class Hearing:
 
 
 def _analyser(model: Model, low: Tape, live: bool) -> Analyser:
-    if not (isinstance(model.key, CepstralKey) and model.source_pitch):
-        return Analyser(low, early=live)
-    from pipeline.features.cepstral_analyser import CepstralAnalyser  # WORLD is slow to import
-
-    return CepstralAnalyser(low, live, model.source_pitch.median_hz)
+    if isinstance(model.key, CepstralKey) and model.source_pitch:
+        return CepstralAnalyser(low, live, model.source_pitch.median_hz)
+    return Analyser(low, early=live)
 
 
 class Speaking:
@@ -162,11 +161,8 @@ class Speaking:
 
     def _own_timbre(self, frames: np.ndarray, f0_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The input's envelope and breath."""
-        from pipeline.features import world  # slow to import, and full strength does without it
-
         start = frames[0] * HOP - REFINING_REACH
         low = self._low.read(start, frames[-1] * HOP + REFINING_REACH).astype(np.float64)
         where = low, frames * HOP - start, f0_hz
-        envelopes = world.envelope_at(low, f0_hz, where[1] / ANALYSIS_RATE_HZ)
-        envelopes = excitation.exact_harmonics(envelopes, *where) + excitation.sharpening(*where)
-        return envelopes, excitation.breath_db(*where)
+        envelopes = excitation.exact_harmonics(cheaptrick.envelopes(*where), *where)
+        return envelopes + excitation.sharpening(*where), excitation.breath_db(*where)

@@ -79,8 +79,9 @@ def _mean(window: np.ndarray) -> np.ndarray:
 @fast_kernel
 def _maxima(window: np.ndarray, reach: int) -> np.ndarray:
     found = window[: len(window) - 2 * reach].copy()
-    for frame in range(len(found)):
-        for other in range(frame + 1, frame + 2 * reach + 1):
-            for column in range(window.shape[1]):
-                found[frame, column] = max(found[frame, column], window[other, column])
+    most = found.ravel()
+    for shift in range(1, 2 * reach + 1):
+        later = window[shift:].ravel()
+        for k in range(len(most)):
+            most[k] = max(most[k], later[k])
     return found

@@ -5,8 +5,8 @@ Level alone tells speech from a pause. Nothing tells it from other sound, or fro
 
 import numpy as np
 
-from pipeline.clock import ANALYSIS_RATE_HZ, HOP
-from pipeline.features import cepstra, world
+from pipeline.clock import HOP
+from pipeline.features import cepstra, cheaptrick
 from pipeline.features.analyser import Analyser, Heard
 from pipeline.features.encoder_input import MASK_BANDS
 from pipeline.features.phone_encoder import DELAY_FRAMES, Encoded
@@ -36,7 +36,7 @@ class CepstralAnalyser(Analyser):
         start = centres[0] - REFINING_REACH
         low = self._tape.read(start, centres[-1] + REFINING_REACH).astype(np.float64)
         f0_hz = np.where(heard.f0_hz > 0, heard.f0_hz, self._median_hz)
-        own = world.envelope_at(low, f0_hz, (centres - start) / ANALYSIS_RATE_HZ)
+        own = cheaptrick.envelopes(low, centres - start, f0_hz)
         levelled = cepstra.amplified(own, -heard.content[:, 0])
         power = np.exp(2 * cepstra.log_amplitudes(levelled)) + 10 ** (FLOOR_DB / 10)
         return heard._replace(content=cepstra.from_power(power)[:, : cepstra.SOURCE_COEFFICIENTS])

@@ -10,6 +10,7 @@ import scipy.fft
 from hmmabn.arithmetic import fast_kernel
 from pipeline.clock import ANALYSIS_RATE_HZ, HOP
 from pipeline.features import cepstra
+from pipeline.features.cheaptrick import hann_windowed
 
 BREATH_HZ = np.array([0, 500, 1_000, 2_000, 3_000, 4_000, 6_000, 8_000])  # the bands' centres
 BREATH_SHAPES = np.array(
@@ -66,21 +67,7 @@ def breath_db(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.nda
 
 def _spectra(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
     """Their phases count from the whole sample before each centre."""
-    return scipy.fft.rfft(_windows(low, centres.astype(float), ANALYSIS_RATE_HZ / f0_hz))
-
-
-@fast_kernel
-def _windows(low: np.ndarray, centres: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    rows = np.zeros((len(centres), cepstra.FFT_SIZE), np.float32)
-    for frame in range(len(centres)):
-        centre, period = centres[frame], periods[frame]
-        first, stop = max(int(np.ceil(centre - period)), 0), min(int(centre + period) + 1, len(low))
-        sweep, hann = np.exp(1j * np.pi / period), np.exp(1j * np.pi * (first - centre) / period)
-        origin, scale = int(np.floor(centre)) - cepstra.FFT_SIZE // 2, (3 * period) ** -0.5
-        for n in range(first, stop):
-            rows[frame, n - origin] = low[n] * (1 + hann.real) * scale
-            hann *= sweep
-    return rows
+    return scipy.fft.rfft(hann_windowed(low, centres.astype(float), ANALYSIS_RATE_HZ / f0_hz))
 
 
 @fast_kernel

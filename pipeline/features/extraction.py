@@ -18,7 +18,7 @@ from pipeline.features.records import Features, Speech, Timbre
 from pipeline.features.wav2vec2 import Wav2Vec2Features
 from pipeline.parallel import parallel_map
 
-VERSION = 6  # of the analysis: raise it with any change to what is cached
+VERSION = 7  # of the analysis: raise it with any change to what is cached
 CLIPPED_LEVEL = 0.999  # of the file's peak
 BREATH_EVERY = 3  # voiced frames: only a regression is fitted to them
 EXCERPT_S = 10

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.audio.resampling import resample
-from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_count, frame_times_s
-from pipeline.features import cepstra, spectra
+from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, HOP, frame_count, frame_times_s
+from pipeline.features import cheaptrick, spectra
 from pipeline.features.pitch import PitchRange, track_pitch
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     import pyworld
-
-LOWEST_ENVELOPE_HZ = 48  # CheapTrick's window of three periods must fit the FFT
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,7 @@ def envelope(low: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
 
     Unvoiced frames get their neighbours' window. WORLD's own is too short to see a voice bar.
     """
-    return envelope_at(low, bridged(f0_hz), frame_times_s(len(f0_hz)))
-
-
-def envelope_at(low: np.ndarray, f0_hz: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-    pitch_hz = np.maximum(f0_hz, LOWEST_ENVELOPE_HZ)
-    power = pyworld.cheaptrick(low, pitch_hz, times_s, ANALYSIS_RATE_HZ, fft_size=cepstra.FFT_SIZE)
-    return cepstra.from_power(power)
+    return cheaptrick.envelopes(low, np.arange(len(f0_hz)) * HOP, bridged(f0_hz))
 
 
 def analyse(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> Parameters:
@@ -68,7 +60,7 @@ def resynthesise(samples: np.ndarray, rate_hz: int, pitch_range: PitchRange) -> 
     working_hz = max(rate_hz, ANALYSIS_RATE_HZ)  # below it, D4C takes voiced speech for noise
     sound = resample(samples, rate_hz, working_hz).astype(np.float64)
     times_s = frame_times_s(frame_count(len(samples), rate_hz))
-    size = pyworld.get_cheaptrick_fft_size(working_hz, LOWEST_ENVELOPE_HZ)
+    size = pyworld.get_cheaptrick_fft_size(working_hz, cheaptrick.LOWEST_HZ)
     power = pyworld.cheaptrick(sound, f0_hz, times_s, working_hz, fft_size=size)
     # A threshold of zero leaves the decision on voicing to the pitch tracker.
     ratios = pyworld.d4c(sound, f0_hz, times_s, working_hz, threshold=0.0, fft_size=size)

@@ -4,7 +4,8 @@ import numpy as np
 
 from pipeline.clock import ANALYSIS_RATE_HZ, FRAMES_PER_S, frame_times_s
 from pipeline.features import cepstra
-from pipeline.features.world import LOWEST_ENVELOPE_HZ, bridged, pyworld
+from pipeline.features.cheaptrick import LOWEST_HZ
+from pipeline.features.world import bridged, pyworld
 
 MEDIANS_HZ = (55, 520)
 HELD_SHARE = 0.025  # of the loud voiced frames of a song
@@ -15,7 +16,7 @@ def sung_or_whispered(job: tuple[np.ndarray, np.ndarray, int]) -> tuple[np.ndarr
     """New samples and frames, from a take's and a seed."""
     samples, frames, random = job[0].astype(float), job[1].copy(), np.random.default_rng(job[2])
     f0_hz = frames["f0_hz"].astype(float)
-    contour_hz, times_s = np.maximum(bridged(f0_hz), LOWEST_ENVELOPE_HZ), frame_times_s(len(f0_hz))
+    contour_hz, times_s = np.maximum(bridged(f0_hz), LOWEST_HZ), frame_times_s(len(f0_hz))
     power = pyworld.cheaptrick(samples, contour_hz, times_s, ANALYSIS_RATE_HZ)
     manner = random.choice(["whisper", "pitch", "song"], p=[0.4, 0.35, 0.25])
     if manner == "whisper":

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.features import cepstra, excitation, world
+from pipeline.features import cepstra, cheaptrick, excitation
 from pipeline.synthesis.harmonics import Harmonics
 from tests.sounds import RATE, noise, vowel
 
@@ -26,7 +26,7 @@ def test_uneven_harmonics_are_played_back_more_closely_than_by_cheaptrick(f0_hz)
         made = Harmonics()(pitch, cepstra.log_amplitudes(steady), cepstra.minimum_phases(steady))
         return np.abs(20 * np.log10(amplitudes(made[160:], f0_hz, 4) / wanted[:4])).mean()
 
-    blurred = world.envelope_at(low, pitch, CENTRES / RATE)
+    blurred = cheaptrick.envelopes(low, CENTRES, pitch)
     exact = excitation.exact_harmonics(blurred, low, CENTRES, pitch)
     assert miss_db(exact) < min(0.6 * miss_db(blurred), 1)
 
