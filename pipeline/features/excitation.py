@@ -72,11 +72,20 @@ def _spectra(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndar
 
 @fast_kernel
 def _through_harmonics(misses: np.ndarray, spacings: np.ndarray, count: int) -> np.ndarray:
-    """Straight lines from each harmonic's value to the next one's, and level under the first."""
-    lines, bins = np.empty((len(misses), count), np.float32), np.arange(misses.shape[1])
+    """Straight lines from each harmonic's value to the next one's, and level under the first.
+
+    Numba takes seconds to compile `np.interp`, or an assignment to a slice.
+    """
+    lines, top = np.empty((len(misses), count), np.float32), misses.shape[1] - 1
     for frame in range(len(misses)):
-        harmonics = np.arange(1, count / spacings[frame] + 1) * spacings[frame]
-        values = np.interp(harmonics, bins, misses[frame])
-        values = np.minimum(np.maximum(values, -MOST_CORRECTION_NEPERS), MOST_CORRECTION_NEPERS)
-        lines[frame] = np.interp(bins[:count], harmonics, values)
+        spacing, below = spacings[frame], 0.0
+        for harmonic in range(1, int(count / spacing) + 2):
+            place = min(harmonic * spacing, top)
+            k = min(int(place), top - 1)
+            value = misses[frame, k] + (place - k) * (misses[frame, k + 1] - misses[frame, k])
+            value = min(max(value, -MOST_CORRECTION_NEPERS), MOST_CORRECTION_NEPERS)
+            slope = (value - below) / spacing if harmonic > 1 else 0.0
+            for k in range(int(np.ceil((harmonic - 1) * spacing)), min(int(place) + 1, count)):
+                lines[frame, k] = value + slope * (k - harmonic * spacing)
+            below = value
     return lines

@@ -141,7 +141,7 @@ def _refine(samples: np.ndarray, centres: np.ndarray, rough_hz: np.ndarray) -> n
         half = int(periods * np.pi / step)
         spectrum, slope = np.zeros((2, REFINING_HARMONICS), np.complex128)
         turn, sweep = np.exp(-1j * step), np.exp(1j * step / periods)
-        carrier, hann = turn ** (-half), sweep ** (-half)
+        carrier, hann = np.exp(1j * step * half), np.exp(-1j * step / periods * half)
         for sample in samples[centres[frame] - half : centres[frame] + half + 1]:
             harmonic = sample * carrier
             for k in range(REFINING_HARMONICS):

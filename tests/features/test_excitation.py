@@ -51,3 +51,14 @@ def test_breath_is_found_in_the_band_that_holds_it():
     assert (clean[:-1] < -30).all()
     np.testing.assert_allclose(breathy[:3], clean[:3], atol=1)
     assert (breathy[5:7] > -20).all()
+
+
+@pytest.mark.parametrize("count", [128, 256, 257])
+def test_lines_through_the_harmonics_equal_numpys(count):
+    spacings = np.append(np.geomspace(2.5, 64, 40), [8, 16, 32])
+    misses = np.random.default_rng(0).normal(size=(len(spacings), 257)).astype(np.float32)
+    lines = excitation._through_harmonics(misses, spacings, count)
+    for line, row, spacing in zip(lines, misses, spacings, strict=True):
+        places, most = spacing * np.arange(1, 200), excitation.MOST_CORRECTION_NEPERS
+        values = np.interp(places, range(len(row)), row).clip(-most, most)
+        np.testing.assert_allclose(line, np.interp(range(count), places, values), atol=1e-5)
