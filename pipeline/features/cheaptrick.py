@@ -14,9 +14,10 @@ LOWEST_HZ = 48  # the window of three periods must fit the FFT
 RECOVERY = 0.15  # of the contrast between neighbouring harmonics, which smoothing takes away
 _BLOCK_FRAMES = 128  # their spectra stay in the cache
 _QUEFRENCIES = np.arange(len(cepstra.BINS_HZ), dtype=np.float32)  # samples
+# In double precision, or the number of BLAS threads at import would show in every result.
 _TO_MEL_CEPSTRA = cepstra.from_log_amplitudes(
-    0.5 * scipy.fft.idct(np.eye(len(_QUEFRENCIES), dtype=np.float32), type=1)
-)
+    0.5 * scipy.fft.idct(np.eye(len(_QUEFRENCIES)), type=1)
+).astype(np.float32)
 
 
 def envelopes(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
