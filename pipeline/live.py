@@ -58,15 +58,16 @@ class Relay:
                 show(Meters(input_db, output_db, fixed_s + self._playout.queued_s, dropouts))
 
     def _carry(self) -> tuple[float, float]:
-        """One block. It returns the peaks before and after."""
+        """All waiting blocks, which cost little more than one. It gives the peaks in and out."""
         if self._heard.qsize() > MOST_WAITING_BLOCKS:
             self._lost += 1
             while self._heard.qsize() > 1:
                 self._heard.get()
         try:
-            block = self._heard.get(timeout=LOST_S)
+            oldest = self._heard.get(timeout=LOST_S)
         except queue.Empty as error:
             raise _gone(self._microphone) from error
+        block = np.concatenate([oldest, *(self._heard.get() for _ in range(self._heard.qsize()))])
         if time.monotonic() - self._asked_at > LOST_S:
             time.sleep(METERING_S)  # the whole process may have been suspended
             if time.monotonic() - self._asked_at > LOST_S:

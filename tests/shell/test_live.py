@@ -1,5 +1,6 @@
 """hmmvc live: pipes, the playout queue, and real devices on a PulseAudio server of our own."""
 
+import contextlib
 import ctypes.util
 import os
 import re
@@ -15,7 +16,9 @@ import pytest
 import soundfile
 
 from pipeline import InputError, Voice
+from pipeline.audio import devices
 from pipeline.audio.playout import LONGEST_S, Playout
+from pipeline.live import Relay
 from tests.sounds import RATE, decibels, distortion, median_hz, semitones
 
 
@@ -67,6 +70,35 @@ def test_a_late_converter_gives_silence_and_then_catches_up():
     assert playout.queued_s <= LONGEST_S
     assert run(250).all()
     assert (playout.dropouts, playout.queued_s) == (1, pytest.approx(0.01, abs=0.011))
+
+
+def test_a_converter_that_takes_two_blocks_time_for_a_call_keeps_up(target_only_voice, monkeypatch):
+    stream, exchanges, readings = Voice.load(target_only_voice).stream(RATE), {}, []
+
+    @contextlib.contextmanager
+    def running(device, exchange):
+        exchanges[device.kind] = exchange
+        exchange(np.zeros(160 if device.kind == "input" else (160, 1), np.float32), False)
+        yield 0
+
+    def process(block):
+        for _ in range(2 if exchanges else 0):
+            exchanges["input"](np.zeros(160, np.float32), False)
+            exchanges["output"](np.zeros((160, 1), np.float32), False)
+        return block
+
+    def show(meters):
+        readings.append(meters)
+        if len(readings) == 20:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(devices, "running", running)
+    monkeypatch.setattr(stream, "process", process)
+    with pytest.raises(KeyboardInterrupt):
+        Relay(stream, *(devices.Device(kind, 0, "", RATE, 1) for kind in ("input", "output"))).run(
+            show
+        )
+    assert readings[-1].dropouts == 0
 
 
 def test_a_missing_portaudio_is_named_with_its_remedy(start):

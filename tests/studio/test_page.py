@@ -282,26 +282,31 @@ def test_live_sound_comes_back_with_its_delay(visit, studio):
 
 def test_the_relay_keeps_its_lag_and_plays_silence_for_what_is_late(visit):
     """The worklet's own code, on a clock that the test holds."""
-    steady, stalled, slow = visit().evaluate("""async () => {
+    steady, stalled, costly, slow = visit().evaluate("""async () => {
       let Relay;
       const registerProcessor = (_, made) => (Relay = made);
       const AudioWorkletProcessor = class { port = {}; };
       Object.assign(window, { sampleRate: 48000, registerProcessor, AudioWorkletProcessor });
       await import("./audio/relay.js");
-      const atOnce = () => Infinity; // how many blocks are answered in quantum k
-      const stalling = (k) => (k >= 100 && k < 140 ? 0 : Infinity);
-      const tooSlowly = (k) => Number(k % 3 === 0);
-      return [atOnce, stalling, tooSlowly].map((answered) => {
-        const [relay, sent, lags] = [new Relay(), [], []];
-        const line = { postMessage: (block) => sent.push(block.slice().buffer) };
-        let told;
+      const atOnce = () => 0; // the quanta that it takes to answer so many, sent in quantum k
+      const stalling = (k) => (k === 100 ? 40 : 0);
+      const costlyCalls = () => 5;
+      const tooSlowly = (_, quanta) => 1.5 * quanta;
+      return [atOnce, stalling, costlyCalls, tooSlowly].map((answering) => {
+        const [relay, answers, lags] = [new Relay(), [], []];
+        let [told, k, idleAt] = [null, 0, 0];
+        const postMessage = (block) => {
+          idleAt = Math.max(idleAt, k) + answering(k, block.length / 128);
+          answers.push({ at: idleAt, data: block.slice().buffer });
+        };
+        const line = { postMessage };
         relay.port.postMessage = (latest) => (told = latest);
         relay.port.onmessage({ ports: [line] });
-        for (let k = 1; k < 2000; k++) {
+        while (++k < 2000) {
           const played = new Float32Array(128);
           relay.process([[new Float32Array(128).fill(k)]], [[played]]);
           lags.push(played[127] ? k - played[127] : null);
-          sent.splice(0, answered(k)).forEach((data) => line.onmessage({ data }));
+          while (answers[0]?.at <= k) line.onmessage(answers.shift());
         }
         return { ...told, lags };
       });
@@ -313,6 +318,7 @@ def test_the_relay_keeps_its_lag_and_plays_silence_for_what_is_late(visit):
     assert set(stalled["lags"][120:138]) == {None}
     assert set(stalled["lags"][200:]) == {round(stalled["lagS"] * 48_000 / 128)}
     assert steady["lagS"] < stalled["lagS"] < steady["lagS"] + 0.05
+    assert costly == steady
     assert sum(lag is not None for lag in slow["lags"][1_000:]) > 300  # with gaps, but not mute
 
 

@@ -4,7 +4,7 @@
 // late is dropped, so the delay cannot creep up, and the speaker's own voice never takes its place.
 
 const QUANTUM = 128;
-const BLOCK = QUANTUM * Math.round(0.005 * sampleRate / QUANTUM);
+const SHORTEST_BLOCK = QUANTUM * Math.round(0.005 * sampleRate / QUANTUM);
 const inSamples = (seconds) => QUANTUM * Math.floor(seconds * sampleRate / QUANTUM);
 const SHORTEST_LAG = inSamples(0.049);
 const LONGEST_LAG = inSamples(0.25);
@@ -16,8 +16,8 @@ const FADE = 1 / (0.003 * sampleRate);
 
 registerProcessor("relay", class extends AudioWorkletProcessor {
   #line; // the port to the socket, once the converter is ready
-  #block = new Float32Array(BLOCK);
-  #awaited = []; // where each unanswered block began
+  #unsent = []; // quanta
+  #awaited = null; // where the one unanswered block began
   #answers = new Map(); // each quantum, by where it began
   #now = 0;
   #lag = SHORTEST_LAG;
@@ -38,31 +38,39 @@ registerProcessor("relay", class extends AudioWorkletProcessor {
 
   process([[heard = new Float32Array(QUANTUM)]], [[played]]) {
     if (!this.#line) return true;
-    this.#send(heard);
+    this.#hear(heard);
     this.#play(played);
     this.#peaks = [heard, played].map((samples, k) => Math.max(this.#peaks[k], peakOf(samples)));
     this.#now += QUANTUM;
+    this.#send();
     if (this.#now % TELLING === 0) this.#tell();
     return true;
   }
 
-  #send(heard) {
-    this.#block.set(heard, this.#now % BLOCK);
-    const start = this.#now + QUANTUM - BLOCK;
+  #hear(heard) {
     // A converter that is too slow must catch up, or every answer would come just too late.
-    const [oldest = start] = this.#awaited;
-    if (start % BLOCK || start - oldest > LONGEST_LAG) return;
-    this.#awaited.push(start);
-    this.#line.postMessage(this.#block);
+    if (this.#unsent.length * QUANTUM > this.#lag) this.#unsent = [];
+    this.#unsent.push(heard.slice());
+  }
+
+  // All that has gathered goes as one block, which costs the converter little more than a short one.
+  #send() {
+    const length = this.#unsent.length * QUANTUM;
+    if (this.#awaited !== null || length < SHORTEST_BLOCK) return;
+    const block = new Float32Array(length);
+    this.#unsent.splice(0).forEach((quantum, k) => block.set(quantum, k * QUANTUM));
+    this.#awaited = this.#now - length;
+    this.#line.postMessage(block);
   }
 
   #receive(samples) {
-    const start = this.#awaited.shift();
-    const isLate = start < this.#now - this.#lag;
+    const isLate = this.#awaited < this.#now - this.#lag;
     if (isLate && this.#now - this.#calmSince > LONGEST_LAG) this.#changeLag(LAG_STEP);
-    for (let at = 0; at < BLOCK; at += QUANTUM) {
-      this.#answers.set(start + at, samples.subarray(at, at + QUANTUM));
+    for (let at = 0; at < samples.length; at += QUANTUM) {
+      this.#answers.set(this.#awaited + at, samples.subarray(at, at + QUANTUM));
     }
+    this.#awaited = null;
+    this.#send();
   }
 
   #play(played) {
