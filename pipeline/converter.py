@@ -82,12 +82,13 @@ class Speaking:
             Profiler(model.source_pitch, live),
             model.key.stage(rate_hz, live),
         )
-        self._trajectory, self._loudness = Trajectory(model.step_weight, live), Loudness(live)
+        self._trajectory = Trajectory(model.step_weight, live)
+        self._loudness = Loudness(model.carrying.level_share, live)
         postfilter = (live and model.live_postfilter) or model.postfilter
         attack = 0 if live else model.attack  # the live postfilter, being causal, has its own
         self._refining: list[Residual | Postfiltering] = [Postfiltering(postfilter, live, attack)]
-        if share := model.residual_share:
-            self._refining.insert(0, Residual(share, model.target_pitch, rate_hz, live))
+        if model.carrying.share:
+            self._refining.insert(0, Residual(model.carrying, model.target_pitch, rate_hz, live))
         self._intoning = Intoning(model.target_pitch, model.intonation, live)
         # Live, the start of a word cannot be told from other sound in time, so nothing passes.
         self._passing, self._passed = None if live else Passing(), np.empty(0, np.float32)

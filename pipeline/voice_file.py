@@ -17,8 +17,9 @@ from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import CONTEXT, MfccKey
 from pipeline.conversion.model import Model
-from pipeline.conversion.postfilter import BROAD, SPEED_LIMITS_FRAMES, Postfilter
+from pipeline.conversion.postfilter import BROAD, FORMANTS, SPEED_LIMITS_FRAMES, Postfilter
 from pipeline.conversion.prosody import Intonation
+from pipeline.conversion.residual import Carrying
 from pipeline.conversion.trajectory import VALUE_WIDTH
 from pipeline.errors import InputError
 from pipeline.features import cepstra, mfcc, phone_encoder
@@ -28,7 +29,7 @@ from pipeline.features.pitch import WIDEST, SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2, Wav2Vec2Features
 from pipeline.voice_migrations import migrated
 
-KIND, FORMAT_VERSION = "voice", 6
+KIND, FORMAT_VERSION = "voice", 7
 _LARGEST = 1e4
 _C, _VALUES = cepstra.COEFFICIENTS, VALUE_WIDTH
 
@@ -63,6 +64,7 @@ SHAPES: dict[str, dict[str, tuple[int | str, ...]]] = {
         "offsets": (_C,),
         "ripple": (BROAD, _C),
         "change": (1,),
+        "withheld": (FORMANTS.stop - FORMANTS.start, _C),
         "levels_db": ("percentiles",),
         "target_levels_db": ("percentiles",),
     },
@@ -90,7 +92,7 @@ class _Header(msgspec.Struct, frozen=True):
     phone_encoder: str | None  # the fingerprint of the one whose output the keys are made of
     wav2vec2: Wav2Vec2 | None
     step_weight: Annotated[float, Meta(ge=0, le=100)]
-    residual_share: Annotated[float, Meta(ge=0, le=1)]
+    carrying: Carrying
     attack: Annotated[float, Meta(ge=0, le=1)]
     neighbours: Annotated[int, Meta(ge=0, le=64)]  # of a codebook
     mfcc_bands: Annotated[int, Meta(ge=0, le=mfcc.BANDS)] = 0
@@ -128,7 +130,7 @@ def pack(model: Model, origin: Origin) -> bytes:
         phone_encoder.weights().fingerprint if isinstance(key, EncoderKey) else None,
         wav2vec2.encoder.anonymous() if wav2vec2 else None,
         model.step_weight,
-        model.residual_share,
+        model.carrying,
         model.attack,
         mapping.neighbours if isinstance(mapping, Codebook) else 0,
         key.band_count if isinstance(key, MfccKey) else 0,
@@ -202,7 +204,7 @@ def _model(header: _Header, arrays: Arrays) -> Model:
         key,
         mapping,
         header.step_weight,
-        header.residual_share,
+        header.carrying,
         header.attack,
         Postfilter(*part("postfilter")),
         Postfilter(*part("live_postfilter")) if not isinstance(key, MfccKey) else None,

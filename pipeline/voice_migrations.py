@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.conversion import cues
-from pipeline.conversion.postfilter import BROAD
+from pipeline.conversion.postfilter import BROAD, FORMANTS
 from pipeline.features.cepstra import COEFFICIENTS
 from pipeline.features.linear import Affine
 from pipeline.features.phone_encoder import DETAIL_WIDTH, OUTLINE_WIDTH
@@ -39,7 +39,14 @@ _FORMAT_3_STEP_WEIGHT = 3.0
 
 
 def migrated(version: int, saved: Saved) -> Saved:
-    steps = _from_format_1, _from_format_2, _from_format_3, _from_format_4, _from_format_5
+    steps = (
+        _from_format_1,
+        _from_format_2,
+        _from_format_3,
+        _from_format_4,
+        _from_format_5,
+        _from_format_6,
+    )
     for step in steps[version - 1 :]:
         saved = step(*saved)
     return saved
@@ -75,8 +82,7 @@ def _from_format_2(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
         arrays[name] = np.insert(arrays[name], [arrays[name].shape[-1]] * 3, 0, axis=-1)
     if "codebook.keys" in arrays:
         arrays["codebook.handicaps"] = np.zeros(len(arrays["codebook.keys"]))
-    for name in arrays.keys() & {"postfilter.scales", "live_postfilter.scales"}:
-        arrays[name.replace("scales", "change")] = np.zeros(1)
+    arrays |= _postfilter_zeros(arrays, "change", 1)
     breath = arrays.pop("vocoder.breathiness") * _BREATH_BY_READING
     breath[-1] += _USUAL_BREATH_DB - _USUAL_READING_DB * _BREATH_BY_READING
     share = _RESIDUAL_EXPANSION * meta["residual_share"]
@@ -103,6 +109,19 @@ def _from_format_4(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved
 
 def _from_format_5(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
     """Its postfilters took no ripple out."""
-    names = arrays.keys() & {"postfilter.scales", "live_postfilter.scales"}
-    zeros = np.zeros((BROAD, COEFFICIENTS))
-    return meta, arrays | {name.replace("scales", "ripple"): zeros for name in names}
+    return meta, arrays | _postfilter_zeros(arrays, "ripple", BROAD, COEFFICIENTS)
+
+
+def _from_format_6(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
+    """It carried its residual over the whole band, and no level. It withheld nothing."""
+    meta = meta | {"carrying": {"share": meta["residual_share"], "top_hz": 8_000, "level_share": 0}}
+    shape = FORMANTS.stop - FORMANTS.start, COEFFICIENTS
+    return meta, arrays | _postfilter_zeros(arrays, "withheld", *shape)
+
+
+def _postfilter_zeros(
+    arrays: dict[str, np.ndarray], field: str, *shape: int
+) -> dict[str, np.ndarray]:
+    """A new array for each postfilter that the voice has."""
+    parts = [part for part in ("postfilter", "live_postfilter") if f"{part}.scales" in arrays]
+    return {f"{part}.{field}": np.zeros(shape) for part in parts}

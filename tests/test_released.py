@@ -29,7 +29,8 @@ def heard(demo):
 def test_an_old_voice_opens_whole_and_saves_as_the_present_format(path, tmp_path):
     Voice.load(path).save(tmp_path / "new.voice")
     assert Voice.load(tmp_path / "new.voice").to_bytes() == (tmp_path / "new.voice").read_bytes()
-    assert (Voice.load(path).model.attack > 0) == (path.parent.name == "format-5")
+    assert (Voice.load(path).model.attack > 0) == (path.parent.name in {"format-5", "format-6"})
+    assert Voice.load(path).model.carrying.level_share == 0
     old, new = (archive.unpack_any(p, "voice", range(9))[2] for p in (path, tmp_path / "new.voice"))
     if path.parent.name in {"0.1.0", "format-2"}:
         # One reading of breath has become a level for each band, and that at 3 kHz is the reading.
@@ -40,7 +41,7 @@ def test_an_old_voice_opens_whole_and_saves_as_the_present_format(path, tmp_path
     np.testing.assert_allclose(new, old, rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["format-2/gmm", *(f"format-{n}/default" for n in (2, 3, 4, 5))])
+@pytest.mark.parametrize("name", ["format-2/gmm", *(f"format-{n}/default" for n in range(2, 7))])
 def test_a_later_voice_sounds_as_it_did(name, heard):
     made = Voice.load(SAVED.parent / f"{name}.voice").convert(heard, RATE)
     then = {path: soundfile.read(path)[0] for path in SAVED.parent.glob("format-*/*.flac")}

@@ -9,6 +9,7 @@ from pipeline.conversion.keys import EncoderKey
 from pipeline.conversion.mfcc_keys import MfccKey
 from pipeline.conversion.postfilter import Postfilter
 from pipeline.conversion.prosody import Intonation
+from pipeline.conversion.residual import Carrying
 from pipeline.features.linear import Affine
 from pipeline.features.pitch import SpeakerPitch
 from pipeline.features.wav2vec2 import Wav2Vec2Features
@@ -22,7 +23,7 @@ class Model:
     key: EncoderKey | CepstralKey | MfccKey
     mapping: Codebook | JointGmm  # keys -> values, as trajectory.values_of lays them out
     step_weight: float  # of the trajectory that the postfilters were calibrated on
-    residual_share: float  # of the source's residual
+    carrying: Carrying
     attack: float  # by which the postfilter steepens steps in level
     postfilter: Postfilter
     live_postfilter: Postfilter | None  # for the rougher trajectory that live sound has

@@ -27,6 +27,7 @@ class Postfilter:
     offsets: np.ndarray  # (COEFFICIENTS,)
     ripple: np.ndarray  # (BROAD, COEFFICIENTS) the grain that expansion adds to all like sounds
     change: np.ndarray  # (1,) the size that `evened` gives its changes, or 0 to leave them
+    withheld: np.ndarray  # (FORMANTS, COEFFICIENTS) the part of those changes that is not made
     levels_db: np.ndarray  # percentiles, as predicted
     target_levels_db: np.ndarray  # the same, of the target
 
@@ -51,7 +52,8 @@ class Postfiltering:
         restored -= frames.cepstra[:, :BROAD] @ self._postfilter.ripple
         masked = 1 - frames.source.heard.mask.mean(axis=1)
         change = self._postfilter.change * (1 + MASKED_CHANGE * masked)
-        restored = evened(frames.cepstra, restored, change) + frames.residual
+        restored = evened(frames.cepstra, restored, change, self._postfilter.withheld)
+        restored += frames.residual
         own_db = cepstra.level_db(restored)
         wanted_db = with_emphasis(own_db, frames.source.heard.level_db)
         wanted_db += np.interp(wanted_db, self._postfilter.levels_db, self._corrections_db)
@@ -60,17 +62,19 @@ class Postfiltering:
         return frames._replace(cepstra=cepstra.amplified(restored, wanted_db - own_db))
 
 
-def evened(flat: np.ndarray, restored: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Each frame's formants change by much the same amount.
+def evened(
+    flat: np.ndarray, restored: np.ndarray, size: np.ndarray, withheld: np.ndarray
+) -> np.ndarray:
+    """Each frame's formants change by much the same amount, less what is withheld.
 
     Expansion alone blows up a wrong retrieval, and leaves a held sound as flat as it was.
     """
     if not size[0]:
         return restored
     change, even = (restored - flat)[:, FORMANTS], restored.copy()
-    gains = size / np.sqrt(np.vecdot(change, change) + (KNEE * size) ** 2)
-    even[:, FORMANTS] = flat[:, FORMANTS] + gains[:, None] * change
-    return even
+    change *= (size / np.sqrt(np.vecdot(change, change) + (KNEE * size) ** 2))[:, None]
+    even[:, FORMANTS] = flat[:, FORMANTS] + change
+    return even - change @ withheld
 
 
 def expanding_taps(scales: np.ndarray, live: bool) -> np.ndarray:

@@ -5,9 +5,11 @@ left out: the length of its vocal tract, its first harmonics, and whatever the k
 this speaker's residual.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.filtering import filtered
@@ -21,7 +23,7 @@ from pipeline.streaming import Backlog, Context
 
 COEFFICIENTS = 40
 POINTS = 80  # of the spectrum, evenly spaced as the cepstra see it
-FORMANTS_BY_PITCH = 0.22  # octaves by which two speakers' formants differ, for each of their pitch
+FORMANTS_BY_PITCH = 0.32  # octaves by which two speakers' formants differ, for each of their pitch
 MOST_WARP_OCTAVES = 0.3
 UNVOICED_SMOOTHING_HZ = 200
 RISE_HZ = (500, 1_100)
@@ -37,6 +39,15 @@ MOST_NEPERS = 2.5
 PRIOR_FRAMES = 30  # for which the residual is taken to be the same for every sound
 
 
+@dataclass(frozen=True)
+class Carrying:
+    """What a voice keeps of its input. More saves words; less sounds more like the target."""
+
+    share: Annotated[float, Meta(ge=0, le=1)]  # of the residual
+    top_hz: Annotated[int, Meta(ge=1_000, le=8_000)]  # by which that has faded out
+    level_share: Annotated[float, Meta(ge=0, le=1)]  # of a voiced frame's rise and fall
+
+
 class _Waiting(NamedTuple):
     frames: Predicted
     residual: np.ndarray  # (frames, COEFFICIENTS)
@@ -45,7 +56,7 @@ class _Waiting(NamedTuple):
 class Residual:
     """A stage that finds the share of the residual that the predicted cepstra will get."""
 
-    def __init__(self, share: float, target: SpeakerPitch, rate_hz: int, live: bool) -> None:
+    def __init__(self, carrying: Carrying, target: SpeakerPitch, rate_hz: int, live: bool) -> None:
         self._target, lag = np.log2(target.median_hz), 0 if live else LOOK_AHEAD
         self._taps = np.outer(
             LIVE_SMOOTHING if live else SMOOTHING, np.ones(cepstra.COEFFICIENTS)
@@ -60,11 +71,11 @@ class Residual:
         self._points_hz, to_points, from_points = cepstra.sampling(POINTS)
         self._top_hz = mfcc.USABLE_SHARE * min(rate_hz / 2, mfcc.BINS_HZ[-1])
         rise = np.interp(self._points_hz, RISE_HZ, (0, 1))
-        rise *= np.interp(self._points_hz / self._top_hz, (0.85, 1), (1, 0))
+        rise *= np.interp(self._points_hz / min(self._top_hz, carrying.top_hz), (0.85, 1), (1, 0))
         lifter = np.interp(np.arange(cepstra.COEFFICIENTS), *BY_COEFFICIENT)
         self._analysis, self._to_points = from_points[:, :COEFFICIENTS], to_points[:COEFFICIENTS]
         self._synthesis = (rise[:, None] * from_points * lifter).astype(np.float32)
-        self._shares = (*MASKED_SHARES, share)
+        self._shares = (*MASKED_SHARES, carrying.share)
         self._mask_shapes = mask_shapes(self._points_hz)
 
     def __call__(self, frames: Predicted, last: bool) -> Predicted | None:

@@ -52,6 +52,12 @@ def a_weighted_db(cepstra: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.exp(cepstra @ _TO_LOG_POWER) @ _A_WEIGHTS + np.float32(1e-30))
 
 
+def low_level_db(cepstra: np.ndarray, top_hz: float) -> np.ndarray:
+    """The level of the part under some frequency."""
+    bins = _TO_LOG_POWER[:, 1 : int(top_hz / BINS_HZ[4]) + 1]
+    return 10 * np.log10(np.exp(cepstra @ bins).sum(axis=1) * _EVEN[0] + np.float32(1e-30))
+
+
 def amplified(cepstra: np.ndarray, gain_db: np.ndarray | float) -> np.ndarray:
     louder = cepstra.copy()
     louder[:, 0] += gain_db * NEPERS_PER_DB

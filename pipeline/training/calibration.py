@@ -23,6 +23,9 @@ MOST_EXPANSION = 25
 COMPLETENESS = (1.1, 0.8, 0.2)
 LIVE_COMPLETENESS = (0.8, 1.35, 0.7)  # without later frames, fast movement comes out of step
 FINE_COMPLETENESS = (1.12, 1.25, 1.25)  # without its fine grain, a voice buzzes
+# Expanding high frequencies and narrow peaks adds much distortion, and little likeness.
+WITHHELD_BY_HZ = ([4_500, 5_500], [0, 0.7])
+NARROW_FROM, NARROW_WITHHELD = 14, 0.35  # a coefficient, and the share
 PERCENTILES = (1, 5, 15, 30, 50, 70, 85, 93, 97, 99.5)
 
 
@@ -36,11 +39,16 @@ class Trial(NamedTuple):
 
 
 def fit_postfilter(
-    predicted: Trial, true: Trial, live: bool = False, change_share: float = 1
+    predicted: Trial,
+    true: Trial,
+    live: bool = False,
+    change_share: float = 1,
+    sparing: bool = False,
 ) -> Postfilter:
     """Only their statistics are compared, so the two need not be the same speech.
 
-    Each frame will get `change_share` of the mean change that expansion makes.
+    Each frame will get `change_share` of the mean change that expansion makes. A `sparing`
+    postfilter withholds some of that.
     """
     ours, theirs = (by_speed(x.cepstra)[:, x.voiced].std(axis=1) for x in (predicted, true))
     completeness = np.tile(
@@ -55,11 +63,20 @@ def fit_postfilter(
     offsets = true.cepstra[true.voiced].mean(axis=0) - expanded[predicted.voiced].mean(axis=0)
     changes = (expanded + offsets - predicted.cepstra)[predicted.voiced, FORMANTS]
     change = change_share * np.linalg.norm(changes, axis=1).mean(keepdims=True)
-    restored = evened(predicted.cepstra, expanded + offsets, change)
+    withheld = sparing * _withheld()
+    restored = evened(predicted.cepstra, expanded + offsets, change, withheld)
     levels_db = with_emphasis(cepstra.level_db(restored), predicted.level_db)
     both = levels_db[predicted.audible], cepstra.level_db(true.cepstra[true.audible])
     percentiles = (np.percentile(each, PERCENTILES).astype("f") for each in both)
-    return Postfilter(scales, offsets, ripple, change, *percentiles)
+    return Postfilter(scales, offsets, ripple, change, withheld, *percentiles)
+
+
+def _withheld() -> np.ndarray:
+    units = np.eye(cepstra.COEFFICIENTS, dtype=np.float32)
+    shares = np.interp(cepstra.BINS_HZ, *WITHHELD_BY_HZ).astype(np.float32)
+    withheld = cepstra.from_log_amplitudes(cepstra.log_amplitudes(units) * shares)
+    withheld[NARROW_FROM:] += NARROW_WITHHELD * (units - withheld)[NARROW_FROM:]
+    return withheld[FORMANTS]
 
 
 def _ripple(changes: np.ndarray, trial: Trial) -> np.ndarray:

@@ -12,6 +12,7 @@ from pipeline.conversion.gmm import JointGmm
 from pipeline.conversion.keys import LENGTH_REACH, EncoderKey, log_lengths, pace
 from pipeline.conversion.model import Model
 from pipeline.conversion.postfilter import Postfilter
+from pipeline.conversion.residual import Carrying
 from pipeline.corpus.locales import base_language, is_english_code
 from pipeline.features import cepstra
 from pipeline.features.encoder_input import mask_shapes
@@ -31,9 +32,10 @@ from pipeline.training.pairing import joint_vectors
 from pipeline.training.records import Function, Vectors
 from pipeline.training.speaker_frames import SpeakerFrames
 
-# Of the source's residual. More keeps more words, and less sounds more like the target.
-ALONE_SHARE, MATCHED_SHARE, NEURAL_SHARE = 0.7, 0.5, 0.35
-FOREIGN_SHARE = 0.9  # the target lacks some of the input's sounds, or the encoder confuses them
+ALONE, MATCHED = Carrying(0.7, 8_000, 0.5), Carrying(0.4, 5_400, 0.3)
+NEURAL, MIXTURE = Carrying(0.35, 5_400, 0.3), Carrying(0.0, 8_000, 0.0)
+# The target lacks some of the input's sounds, or the encoder confuses them.
+FOREIGN = Carrying(0.9, 8_000, 0.0)
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
@@ -52,12 +54,14 @@ def fit_model(
 ) -> tuple[Model, Function]:
     random, usable = np.random.default_rng(settings.seed), target.usable
     envelopes, high_band = _spectra(target, timbres)
+    carrying = _carrying(source, target, settings)
     if source and settings.method == "joint":
         function = fit_joint(source, target, envelopes, settings, random)
-        postfilters = _fit_postfilters(function, source, target, envelopes)
+        postfilters = _fit_postfilters(function, source, target, envelopes, sparing=False)
     else:
         function = _fit_by_encoder(source, target, envelopes, settings, random)
-        postfilters = _fit_postfilters(function, target, target, envelopes)
+        sparing = carrying in (MATCHED, NEURAL)  # the others would sound too flat
+        postfilters = _fit_postfilters(function, target, target, envelopes, sparing)
     model = Model(
         target.pitch,
         source.pitch if source else None,
@@ -65,7 +69,7 @@ def fit_model(
         function.key,
         function.mapping,
         trajectory.STEP_WEIGHT,
-        _residual_share(source, target, settings),
+        carrying,
         ATTACK if settings.method == "retrieval" else 0.0,
         *postfilters,
         _fit_high_band(envelopes[usable], high_band[usable]),
@@ -118,6 +122,7 @@ def _fit_postfilters(
     speaker: SpeakerFrames,
     target: SpeakerFrames,
     envelopes: np.ndarray,
+    sparing: bool,
 ) -> tuple[Postfilter, Postfilter]:
     """For files and for live sound. The function's keys are those of `speaker`."""
     ours, theirs = (_stretches(np.flatnonzero(each.usable)) for each in (speaker, target))
@@ -126,7 +131,8 @@ def _fit_postfilters(
     whole, live = (_trial(np.concatenate(x), speaker, ours) for x in zip(*predicted, strict=True))
     true = _trial(envelopes[np.concatenate(theirs)], target, theirs)
     share = MIXTURE_CHANGE_SHARE if isinstance(function.mapping, JointGmm) else 1
-    return fit_postfilter(whole, true, False, share), fit_postfilter(live, true, True, share)
+    for_files = fit_postfilter(whole, true, False, share, sparing)
+    return for_files, fit_postfilter(live, true, True, share)
 
 
 def _trial(spectra: np.ndarray, speaker: SpeakerFrames, stretches: list[np.ndarray]) -> Trial:
@@ -146,16 +152,14 @@ def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarr
     return envelopes, high_band + gain_db[:, None] * cepstra.NEPERS_PER_DB + nepers[:, -1:]
 
 
-def _residual_share(
-    source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings
-) -> float:
+def _carrying(source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings) -> Carrying:
     if settings.method != "retrieval":
-        return 0.0
+        return MIXTURE
     if not _all_english(source, target):
-        return FOREIGN_SHARE
+        return FOREIGN
     if settings.encoder:
-        return NEURAL_SHARE
-    return MATCHED_SHARE if source else ALONE_SHARE
+        return NEURAL
+    return MATCHED if source else ALONE
 
 
 def _all_english(source: SpeakerFrames | None, target: SpeakerFrames) -> bool:

@@ -9,6 +9,7 @@ from pipeline import Controls, InputError
 from pipeline.audio.resampling import resample
 from pipeline.features import mfcc, world
 from pipeline.features.pitch import SEARCHED, track_pitch
+from tests.conversion.voices import carrying
 from tests.sounds import RATE, band_decibels, chords, decibels, noise, vowel
 
 
@@ -158,6 +159,34 @@ def test_friction_has_no_more_ripple_than_the_targets(alone, held_out):
     ringing = replace(alone, model=replace(alone.model, postfilter=postfilter))
     ours, combed = (ripple_db([v.convert(x, RATE) for x in held_out[0]]) for v in (alone, ringing))
     assert ours < 1.4 * ripple_db(held_out[1]) < combed
+
+
+def band_levels_db(samples, low_hz, high_hz):
+    band = (low_hz < mfcc.BINS_HZ) & (high_hz > mfcc.BINS_HZ)
+    return mfcc.level_db(mfcc.power_spectra(samples)[:, band])
+
+
+def test_voiced_sound_rises_and_falls_with_the_input(voice, speech):
+    voiced = track_pitch(speech, SEARCHED) > 0
+    ours, without = (
+        (band_levels_db(v.convert(speech, RATE), 80, 520) - band_levels_db(speech, 80, 520))[voiced]
+        for v in (voice, carrying(voice, level_share=0))
+    )
+    assert ours.std() < 0.85 * without.std()
+    assert ours.mean() == pytest.approx(without.mean(), abs=1.5)
+
+
+def test_the_residual_ends_where_the_voice_says(voice, speech):
+    ours, whole, hardly = (
+        v.convert(speech, RATE)
+        for v in (voice, carrying(voice, top_hz=8_000), carrying(voice, top_hz=1_000))
+    )
+
+    def moved_db(made, *band_hz):
+        return np.abs(band_levels_db(made, *band_hz) - band_levels_db(hardly, *band_hz)).mean()
+
+    assert moved_db(ours, 6_000, 6_500) < 0.4 * moved_db(whole, 6_000, 6_500)
+    assert moved_db(ours, 2_000, 2_500) == pytest.approx(moved_db(whole, 2_000, 2_500), rel=0.1)
 
 
 def test_a_dead_channel_changes_nothing(voice, speech):

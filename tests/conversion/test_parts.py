@@ -24,6 +24,7 @@ from pipeline.training.gmm import KEY_WIDTH, fit_gmm
 from tests.sounds import RATE, decibels, vowel
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
+NOTHING_WITHHELD = np.zeros((cepstra.COEFFICIENTS,) * 2, np.float32)[FORMANTS]
 
 
 class Numbered(NamedTuple):
@@ -179,15 +180,34 @@ def test_the_high_band_of_loud_friction_is_not_dulled_by_the_faint_frames_or_led
 def test_evening_bounds_a_large_change_and_raises_a_small_one():
     flat, change = np.random.default_rng(0).normal(size=(2, 3, cepstra.COEFFICIENTS))
     change *= [[0.5], [1], [20]] / np.linalg.norm(change[:, FORMANTS], axis=1, keepdims=True)
-    even = evened(flat, flat + change, np.ones(1)) - flat
+    even = evened(flat, flat + change, np.ones(1), NOTHING_WITHHELD) - flat
     np.testing.assert_allclose(np.linalg.norm(even[:, FORMANTS], axis=1), 0.9, atol=0.15)
     np.testing.assert_allclose(even[:, FORMANTS.stop :], change[:, FORMANTS.stop :])
 
 
 def test_each_frame_may_have_its_own_size_of_change():
     flat = np.zeros((2, cepstra.COEFFICIENTS), "f")
-    sizes = np.linalg.norm(evened(flat, flat + 10, np.float32([0.2, 0.3]))[:, FORMANTS], axis=1)
+    sizes = np.linalg.norm(
+        evened(flat, flat + 10, np.float32([0.2, 0.3]), NOTHING_WITHHELD)[:, FORMANTS], axis=1
+    )
     np.testing.assert_allclose(sizes, [0.2, 0.3], rtol=1e-3)
+
+
+@pytest.mark.parametrize(("coefficient", "low", "high"), [(4, 1, 0.3), (20, 0.65, 0.195)])
+def test_a_sparing_postfilter_changes_high_frequencies_and_narrow_peaks_less(
+    coefficient, low, high
+):
+    real = 0.1 * np.random.default_rng(0).normal(size=(500, cepstra.COEFFICIENTS)).astype("f")
+    every, change = np.ones(500, bool), np.eye(cepstra.COEFFICIENTS, dtype="f")[[coefficient]]
+    trials = [calibration.Trial(each, 0 * every, every, every) for each in (real / 2, real)]
+
+    def spectrum(sparing):
+        withheld = calibration.fit_postfilter(*trials, sparing=sparing).withheld
+        return cepstra.log_amplitudes(evened(0 * change, change, np.ones(1, "f"), withheld))[0]
+
+    bands = cepstra.BINS_HZ < 4_000, cepstra.BINS_HZ > 6_000
+    shares = [spectrum(True)[band].std() / spectrum(False)[band].std() for band in bands]
+    np.testing.assert_allclose(shares, [low, high], atol=0.02)
 
 
 def test_the_live_postfilter_has_the_gain_of_the_other_at_each_speed():

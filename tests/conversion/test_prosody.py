@@ -10,6 +10,7 @@ from pipeline import Controls, Reading, Voice, read_corpus, train
 from pipeline.audio.files import read_samples
 from pipeline.conversion import contour
 from pipeline.features import world
+from tests.conversion.voices import carrying
 from tests.sounds import RATE, decibels, pitch_track, respoken, semitones
 
 MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])
@@ -152,6 +153,7 @@ def level_steps_db(samples):
 
 
 def test_the_attack_steepens_steps_in_level_and_is_saved(voice, speech, tmp_path):
+    voice = carrying(voice, level_share=0)  # or the input's own steps would hide part of it
     voice.save(tmp_path / "saved.voice")
     blunt = replace(voice, model=replace(voice.model, attack=0))
     steep, plain = (v.convert(speech, RATE) for v in (Voice.load(tmp_path / "saved.voice"), blunt))

@@ -241,7 +241,7 @@ FOREIGN = {  # each with the English pair that it is held against
 
 @pytest.mark.parametrize(("foreign", "english"), FOREIGN.items())
 def test_speech_that_is_not_english_keeps_more_of_its_own_detail(speaking, foreign, english):
-    assert speaking(*foreign).residual_share > speaking(*english).residual_share
+    assert speaking(*foreign).carrying.share > speaking(*english).carrying.share
 
 
 @pytest.mark.parametrize(("foreign", "english"), FOREIGN.items())

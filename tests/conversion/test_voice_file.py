@@ -29,9 +29,9 @@ def test_the_format_keeps_its_arrays(small_voice):
         style.ranges style.percentiles style.edges
         source_style.ranges source_style.percentiles source_style.edges
         codebook.handicaps postfilter.change live_postfilter.change key.cue_weights
-        postfilter.ripple live_postfilter.ripple
+        postfilter.ripple live_postfilter.ripple postfilter.withheld live_postfilter.withheld
     """
-    assert set(archive.unpack(small_voice, KIND, 6)[1]) == set(names.split())
+    assert set(archive.unpack(small_voice, KIND, 7)[1]) == set(names.split())
 
 
 def test_a_voice_records_its_settings_without_a_folder(small_pair, tmp_path):

@@ -143,7 +143,7 @@ def test_info_tells_what_a_file_is_in_words_and_as_json(
     released = request.config.rootpath / "tests/released/0.1.0"
     paths = small_voice, target_only_voice, released / "gmm.voice", released / "phones.model"
     both, alone, old, models = (json.loads(hmmvc("info", path, "--json")) for path in paths)
-    assert (both["kind"], both["format"], both["settings"]["seed"]) == ("voice", 6, 0)
+    assert (both["kind"], both["format"], both["settings"]["seed"]) == ("voice", 7, 0)
     assert both["source"]["pitch_hz"]["median"] < 140 < both["target"]["pitch_hz"]["median"]
     assert 40 < both["target"]["recordings_s"] < 90 and both["target"]["language"] == "en-us"
     assert alone["source"] is None and alone["target"] == both["target"]
