@@ -3,6 +3,8 @@
 WORLD's own takes one frame at a time in double precision, and is several times slower.
 """
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 
@@ -14,10 +16,6 @@ LOWEST_HZ = 48  # the window of three periods must fit the FFT
 RECOVERY = 0.15  # of the contrast between neighbouring harmonics, which smoothing takes away
 _BLOCK_FRAMES = 128  # their spectra stay in the cache
 _QUEFRENCIES = np.arange(len(cepstra.BINS_HZ), dtype=np.float32)  # samples
-# In double precision, or the number of BLAS threads at import would show in every result.
-_TO_MEL_CEPSTRA = cepstra.from_log_amplitudes(
-    0.5 * scipy.fft.idct(np.eye(len(_QUEFRENCIES)), type=1)
-).astype(np.float32)
 
 
 def envelopes(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
@@ -32,8 +30,15 @@ def envelopes(low: np.ndarray, centres: np.ndarray, f0_hz: np.ndarray) -> np.nda
         power = _smoothed(np.abs(scipy.fft.rfft(rows)) ** 2, cepstra.FFT_SIZE / periods[block])
         turns = _QUEFRENCIES / periods[block, None].astype(np.float32)
         lifter = np.sinc(turns) * (1 + 2 * RECOVERY * (1 - np.cos(2 * np.pi * turns)))
-        found[block] = (scipy.fft.dct(np.log(power + 1e-14), type=1) * lifter) @ _TO_MEL_CEPSTRA
+        found[block] = (scipy.fft.dct(np.log(power + 1e-14), type=1) * lifter) @ _to_mel_cepstra()
     return found
+
+
+@cache
+def _to_mel_cepstra() -> np.ndarray:
+    """Made in double precision, or the number of BLAS threads would show in every result."""
+    log_amplitudes = 0.5 * scipy.fft.idct(np.eye(len(_QUEFRENCIES)), type=1)
+    return cepstra.from_log_amplitudes(log_amplitudes).astype(np.float32)
 
 
 @fast_kernel
