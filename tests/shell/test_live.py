@@ -94,10 +94,9 @@ def test_a_converter_that_takes_two_blocks_time_for_a_call_keeps_up(target_only_
 
     monkeypatch.setattr(devices, "running", running)
     monkeypatch.setattr(stream, "process", process)
+    microphone, speaker = (devices.Device(kind, 0, "", RATE, 1) for kind in ("input", "output"))
     with pytest.raises(KeyboardInterrupt):
-        Relay(stream, *(devices.Device(kind, 0, "", RATE, 1) for kind in ("input", "output"))).run(
-            show
-        )
+        Relay(stream, microphone, speaker).run(show)
     assert readings[-1].dropouts == 0
 
 
