@@ -39,6 +39,10 @@ def judge(evaluation: Evaluation, metrics: Metrics) -> Verdict:
         headline = "These recordings lack the band to judge the voice by."
         return Verdict("fair", headline, detail, steps)
     grades = {voice: _grade(before, distances[voice], limit) for voice in ranked}
+    for voice in ranked:
+        if grades[voice] != "poor" and _only_smoothed(voice, metrics):
+            grades[voice] = "poor"
+            detail += f" But the Fréchet distance hardly falls{_with(voice, evaluation)}."
     remedy = "and that these are the speakers it was trained on, in the same order."
     checks = [
         Step(f'Check the training report of "{evaluation.voices[voice].name}",', remedy, grade)
@@ -60,6 +64,15 @@ def _grade(before: float, after: float, limit: float) -> Grade:
     best = min(limit, before / 2)  # similar speakers can start out as close as WORLD comes
     progress = (before - after) / (before - best) if before > best else 0
     return "good" if progress >= GOOD_PROGRESS else "fair" if progress >= SOME_PROGRESS else "poor"
+
+
+def _only_smoothed(voice: str, metrics: Metrics) -> bool:
+    """Flatter spectra have less distortion from anyone's, but no smaller Fréchet distance."""
+    by_system = metrics.table["frechet_db"]
+    before, after, limit = (by_system[name].value for name in (SOURCE, voice, RESYNTHESIS))
+    if before is None or after is None or limit is None:
+        return False
+    return _grade(before, after, limit) == "poor"
 
 
 def _comparison(ranked: list[str], metrics: Metrics) -> tuple[str, str]:
