@@ -15,6 +15,9 @@ MOST_GAIN_DB = 15  # of a frame over the input's speech, so that silence stays s
 # The input's rise and fall in this band saves words. In higher ones it would cost likeness.
 LOW_HZ, LOW_MASK_BANDS, MOST_LOW_DB = (80, 520), 3, 12
 _LOW_BINS = slice(*np.searchsorted(mfcc.BINS_HZ, LOW_HZ))
+_WHOLE_AND_LOW = np.array(
+    [mfcc.a_weights(cepstra.LEVEL_HZ), [0 < hz <= LOW_HZ[1] for hz in cepstra.LEVEL_HZ]], np.float32
+).T
 WHISPERING = (0.2, 0.5)  # the share of a phrase's loud sound that lacks its voice
 WHISPER_CUT_DB = ([0, 200, 600], [-22, -16, 0])  # by Hz: without a voice there is no fundamental
 CUT_SHARES = (0.2, 1)  # of that cut: for a lone frame without its voice, and in a whisper
@@ -44,8 +47,8 @@ class Loudness:
         self._mean = RunningMean[_Gaps](self.look_ahead, np.array([-60, -60, 0]), 1e-12)
 
     def __call__(self, frames: Predicted, last: bool) -> Levelled | None:
-        heard, own_db = frames.source.heard, cepstra.a_weighted_db(frames.cepstra)
-        own_low_db = cepstra.low_level_db(frames.cepstra, LOW_HZ[1])
+        heard = frames.source.heard
+        own_db, own_low_db = cepstra.level_db(frames.cepstra, _WHOLE_AND_LOW).T
         low_db = mfcc.level_db(heard.power[:, _LOW_BINS]) - own_low_db
         gaps = _Gaps(frames, heard.direct_db - own_db, low_db)
         values = np.array([gaps.whole_db, gaps.low_db, _devoiced(frames)]).T

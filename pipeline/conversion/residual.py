@@ -11,7 +11,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from hmmabn.arithmetic import fast_kernel
 from pipeline.conversion.filtering import filtered
 from pipeline.conversion.profile import LOOK_AHEAD
 from pipeline.conversion.records import Predicted
@@ -19,6 +18,7 @@ from pipeline.conversion.running import BySound
 from pipeline.features import cepstra, mfcc
 from pipeline.features.encoder_input import mask_shapes
 from pipeline.features.pitch import SpeakerPitch
+from pipeline.features.smoothing import without_harmonics
 from pipeline.streaming import Backlog, Context
 
 COEFFICIENTS = 40
@@ -33,7 +33,7 @@ LEAST_MASK = 0.03
 # residual counts for more, until they drown it too.
 MASKS, MASKED_SHARES = (0, 0.02, 0.12, 0.4, 0.7, 0.92), (0, 0.4, 1.0, 1.4, 1.15)
 SMOOTHING = (0.2, 0.6, 0.2)  # over time
-LIVE_SMOOTHING = (0.3, 0.45)  # less in all, as there is less to tell what is usual by
+LIVE_SMOOTHING = (0.2, 0.7)  # mostly the newest frame, or it would lag behind its sound
 UNVOICED_GAIN = 1.4  # of the share: bursts and friction tell more of the word than of the speaker
 MOST_NEPERS = 2.5
 PRIOR_FRAMES = 30  # for which the residual is taken to be the same for every sound
@@ -82,7 +82,9 @@ class Residual:
         heard, profile = frames.source
         octaves = FORMANTS_BY_PITCH * (profile.median - self._target)
         warps = 2 ** octaves.clip(-MOST_WARP_OCTAVES, MOST_WARP_OCTAVES)
-        own = _envelopes(heard.power, heard.f0_hz, warps, self._points_hz, self._top_hz)
+        points_hz = np.minimum(warps[:, None] * self._points_hz, self._top_hz)
+        widths_hz = np.where(heard.f0_hz > 0, heard.f0_hz, UNVOICED_SMOOTHING_HZ)
+        own = 0.5 * np.log(without_harmonics(heard.power, widths_hz, points_hz))
         own += 0.5 * np.log(heard.mask + LEAST_MASK) @ self._mask_shapes
         residual = own @ self._analysis - frames.cepstra[:, :COEFFICIENTS]
         residual[:, 0] = 0  # the level has a stage of its own
@@ -102,23 +104,3 @@ class Residual:
             return None
         frames = self._waiting.take(len(smooth := filtered(window, self._taps)))
         return frames._replace(residual=smooth)
-
-
-@fast_kernel
-def _envelopes(
-    power: np.ndarray, f0_hz: np.ndarray, warps: np.ndarray, points_hz: np.ndarray, top_hz: float
-) -> np.ndarray:
-    """(frames, points) log amplitudes, each averaged over one harmonic's width."""
-    found, sums = np.empty((len(power), len(points_hz)), np.float32), np.zeros(power.shape[1] + 2)
-    bins_per_hz = (power.shape[1] - 1) / 8_000
-    for t in range(len(power)):
-        for k in range(power.shape[1]):
-            sums[k + 1] = sums[k] + power[t, k]
-        half = (f0_hz[t] or UNVOICED_SMOOTHING_HZ) * bins_per_hz / 2
-        for point in range(len(points_hz)):
-            centre = min(points_hz[point] * warps[t], top_hz) * bins_per_hz + 0.5
-            low, high = max(centre - half, 0), min(centre + half, power.shape[1] - 1)
-            total = sums[int(high)] + high % 1 * power[t, int(high)]
-            total -= sums[int(low)] + low % 1 * power[t, int(low)]
-            found[t, point] = 0.5 * np.log(max(total / (high - low), 1e-20))
-    return found

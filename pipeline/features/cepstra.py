@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from pipeline.clock import ANALYSIS_RATE_HZ
-from pipeline.features.mfcc import a_weights
 
 COEFFICIENTS = 60  # fewer blur the first harmonics, which carry much of a speaker's identity
 SOURCE_COEFFICIENTS = 25  # that the published method reads of its source
@@ -13,6 +12,7 @@ FFT_SIZE = 1024
 WARP = 0.42
 NEPERS_PER_DB = math.log(10) / 20
 BINS_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
+LEVEL_HZ = BINS_HZ[::4]  # enough to sum an envelope's power
 
 _ANGLES = np.linspace(0, np.pi, len(BINS_HZ))
 _WARPED = _ANGLES + 2 * np.arctan2(WARP * np.sin(_ANGLES), 1 - WARP * np.cos(_ANGLES))
@@ -21,8 +21,7 @@ _COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.f
 _WEIGHTED = np.cos(_TURNS) * np.gradient(_WARPED) * np.r_[0.5, np.ones(len(BINS_HZ) - 2), 0.5]
 _FIT = np.linalg.solve(_WEIGHTED @ np.cos(_TURNS).T, _WEIGHTED).T.astype(np.float32)
 _TO_LOG_POWER = 2 * _COSINES[:, ::4]
-_EVEN = np.full(_TO_LOG_POWER.shape[1], 1 / _TO_LOG_POWER.shape[1], np.float32)
-_A_WEIGHTS = _EVEN * a_weights(BINS_HZ[::4]).astype(np.float32)
+_UNWEIGHTED = np.ones(len(LEVEL_HZ), np.float32)
 
 
 def from_power(power: np.ndarray) -> np.ndarray:
@@ -43,19 +42,13 @@ def minimum_phases(cepstra: np.ndarray) -> np.ndarray:
     return -cepstra @ _SINES
 
 
-def level_db(cepstra: np.ndarray) -> np.ndarray:
-    """The level of a sound with each frame's envelope."""
-    return 10 * np.log10(np.exp(cepstra @ _TO_LOG_POWER) @ _EVEN + np.float32(1e-30))
+def level_db(cepstra: np.ndarray, weights: np.ndarray = _UNWEIGHTED) -> np.ndarray:
+    """The level of a sound with each frame's envelope.
 
-
-def a_weighted_db(cepstra: np.ndarray) -> np.ndarray:
-    return 10 * np.log10(np.exp(cepstra @ _TO_LOG_POWER) @ _A_WEIGHTS + np.float32(1e-30))
-
-
-def low_level_db(cepstra: np.ndarray, top_hz: float) -> np.ndarray:
-    """The level of the part under some frequency."""
-    bins = _TO_LOG_POWER[:, 1 : int(top_hz / BINS_HZ[4]) + 1]
-    return 10 * np.log10(np.exp(cepstra @ bins).sum(axis=1) * _EVEN[0] + np.float32(1e-30))
+    `weights` has a row for each of LEVEL_HZ, and may have a column for each of several levels.
+    """
+    power = np.exp(cepstra @ _TO_LOG_POWER) @ weights / len(LEVEL_HZ)
+    return 10 * np.log10(power + np.float32(1e-30))
 
 
 def amplified(cepstra: np.ndarray, gain_db: np.ndarray | float) -> np.ndarray:

@@ -36,6 +36,7 @@ ALONE, MATCHED = Carrying(0.7, 8_000, 0.5), Carrying(0.4, 5_400, 0.3)
 NEURAL, MIXTURE = Carrying(0.35, 5_400, 0.3), Carrying(0.0, 8_000, 0.0)
 # The target lacks some of the input's sounds, or the encoder confuses them.
 FOREIGN = Carrying(0.9, 8_000, 0.0)
+WITH_SPARING_POSTFILTER = MATCHED, NEURAL  # the others would sound too flat
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
@@ -60,7 +61,7 @@ def fit_model(
         postfilters = _fit_postfilters(function, source, target, envelopes, sparing=False)
     else:
         function = _fit_by_encoder(source, target, envelopes, settings, random)
-        sparing = carrying in (MATCHED, NEURAL)  # the others would sound too flat
+        sparing = carrying in WITH_SPARING_POSTFILTER
         postfilters = _fit_postfilters(function, target, target, envelopes, sparing)
     model = Model(
         target.pitch,

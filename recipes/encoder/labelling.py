@@ -17,6 +17,7 @@ from pipeline.corpus.records import Corpus, Utterance
 from pipeline.corpus.speakers import find_speakers
 from pipeline.features import mfcc, world
 from pipeline.features.pitch import SEARCHED, SpeakerPitch, track_pitch
+from pipeline.features.smoothing import without_harmonics
 from pipeline.parallel import parallel_map
 from pipeline.phones.aligner import prepare_speaker
 from pipeline.phones.records import Alignment, Scores
@@ -83,8 +84,9 @@ def _take(job: tuple[Utterance, SpeakerPitch, Alignment, Scores]) -> Take:
     power, f0_hz = mfcc.power_spectra(samples), track_pitch(samples, pitch)
     level_db = mfcc.level_db(power)
     speech_db = mfcc.speech_level_db(level_db)
-    bands = _without_harmonics(power, world.bridged(f0_hz, pitch.median_hz)) @ mfcc.mel_bank()
-    bands = np.log(np.maximum(bands, 0) + mfcc.FLOOR)
+    every_bin = np.broadcast_to(mfcc.BINS_HZ, power.shape)
+    smooth = without_harmonics(power, world.bridged(f0_hz, pitch.median_hz), every_bin)
+    bands = np.log(smooth @ mfcc.mel_bank() + mfcc.FLOOR)  # which say nothing of pitch
     floor = bands[level_db > speech_db - 15].mean(axis=0) - FLOOR_DB * np.log(10) / 10
     cepstra = scipy.fft.dct(np.logaddexp(bands, floor), norm="ortho")[:, :CEPSTRA]
     cepstra[:, 0] -= np.sqrt(mfcc.BANDS) * speech_db * np.log(10) / 10
@@ -97,17 +99,3 @@ def _take(job: tuple[Utterance, SpeakerPitch, Alignment, Scores]) -> Take:
         f0_hz,
         pitch.median_hz,
     )
-
-
-def _without_harmonics(power: np.ndarray, f0_hz: np.ndarray) -> np.ndarray:
-    """Each bin averaged over one harmonic's width, so that the cepstra say nothing of pitch."""
-    margin, bins = 20, power.shape[1]
-    sums = np.cumsum(np.pad(power, ((0, 0), (margin, margin)), "reflect"), axis=1, dtype=float)
-    half = f0_hz[:, None] / mfcc.BINS_HZ[1] / 2
-
-    def integral(shift: np.ndarray) -> np.ndarray:
-        whole, part = np.divmod(margin - 0.5 + shift, 1)
-        both = np.take_along_axis(sums, whole.astype(int) + np.arange(bins + 1), axis=1)
-        return both[:, :-1] + part * np.diff(both)
-
-    return ((integral(half) - integral(-half)) / (2 * half)).astype(np.float32)

@@ -8,6 +8,7 @@ from pipeline.clock import HOP, frame_count
 from pipeline.features import cepstra, mfcc, spectra, world
 from pipeline.features.long_recordings import LONGEST_S, frames_by_piece, pieces
 from pipeline.features.pitch import SEARCHED, PitchRange, track_pitch
+from pipeline.features.smoothing import without_harmonics
 from pipeline.streaming import Tape
 from tests.sounds import RATE, decibels, noise, vowel
 
@@ -45,6 +46,19 @@ def test_noise_silence_and_quiet_hum_have_no_pitch():
     assert not track_pitch(noise(3), SEARCHED).any()
     assert not track_pitch(np.zeros(RATE), SEARCHED).any()
     assert not track_pitch(np.append(vowel(150), hum), SEARCHED)[110:].any()
+
+
+def test_smoothing_takes_the_mean_over_one_harmonic():
+    random = np.random.default_rng(0)
+    power = random.exponential(size=(6, len(mfcc.BINS_HZ))).astype(np.float32)
+    f0_hz, points_hz = random.uniform(40, 1_000, 6), random.uniform(0, 7_400, (6, 30))
+    fine = np.repeat(power, 1_000, axis=1)
+    fine_hz = (np.arange(fine.shape[1]) / 1_000 - 0.5) * mfcc.BINS_HZ[1]
+    slow = [
+        [row[abs(fine_hz - hz) < width / 2].mean() for hz in points]
+        for row, width, points in zip(fine, f0_hz, points_hz, strict=True)
+    ]
+    np.testing.assert_allclose(without_harmonics(power, f0_hz, points_hz), slow, rtol=0.01)
 
 
 def test_cepstra_describe_a_filter_with_its_minimum_phase():
