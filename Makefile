@@ -137,12 +137,16 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
+# pip leaves an editable install uncompiled. Under PYTHONDONTWRITEBYTECODE, every start would pay.
+install = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable "$1" && \
+	$(BIN)/python -m compileall -q pipeline hmmabn
+
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	echo "Installing hmmvc into $(VENV) ..."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(call install,.)
 	touch $@
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/pip
 	echo "Installing hmmvc[$*] into $(VENV) ..."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(call install,.[$*])
 	touch $@ $(VENV)/installed
