@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from xdist import is_xdist_worker
 
 import pipeline
 from benchmarks.studio_driver import CHROMIUM
@@ -35,10 +36,16 @@ def playwright():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def temporary_cache(tmp_path_factory):
-    """Keep the tests, and the commands that they start, out of the user's cache."""
+def temporary_cache(request, tmp_path_factory):
+    """Keep the tests, and the commands that they start, out of the user's cache.
+
+    The workers of one run share it, so each recording is analysed once.
+    """
+    run = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HMMVC_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv(
+            "HMMVC_CACHE", str((run.parent if is_xdist_worker(request) else run) / "cache")
+        )
         yield
 
 
@@ -49,15 +56,26 @@ def one_thread():
         yield
 
 
+def first_files(corpus, count, folder):
+    """`folder`, with copies of so many recordings and their texts."""
+    for file in sorted(corpus.iterdir())[: 2 * count]:
+        shutil.copy(file, folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def small_pair(demo, tmp_path_factory):
     """Folders with the first minute of each demo speaker. Copy them before changing them."""
-    folders = []
-    for speaker in ("john", "ljspeech"):
-        folders.append(tmp_path_factory.mktemp(speaker))
-        for file in sorted((demo / speaker / "train").iterdir())[:32]:
-            shutil.copy(file, folders[-1])
-    return tuple(folders)
+    return tuple(
+        first_files(demo / speaker / "train", 16, tmp_path_factory.mktemp(speaker))
+        for speaker in ("john", "ljspeech")
+    )
+
+
+@pytest.fixture(scope="session")
+def short_pair(small_pair, tmp_path_factory):
+    """Half of each of those, where a test does not depend on a good voice."""
+    return tuple(first_files(each, 8, tmp_path_factory.mktemp("short")) for each in small_pair)
 
 
 @pytest.fixture(scope="session")

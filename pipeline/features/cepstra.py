@@ -12,7 +12,8 @@ FFT_SIZE = 1024
 WARP = 0.42
 NEPERS_PER_DB = math.log(10) / 20
 BINS_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE_HZ)
-LEVEL_HZ = BINS_HZ[::4]  # enough to sum an envelope's power
+_LEVEL_BINS = slice(None, None, 4)  # enough to sum an envelope's power
+LEVEL_HZ = BINS_HZ[_LEVEL_BINS]
 
 _ANGLES = np.linspace(0, np.pi, len(BINS_HZ))
 _WARPED = _ANGLES + 2 * np.arctan2(WARP * np.sin(_ANGLES), 1 - WARP * np.cos(_ANGLES))
@@ -20,7 +21,7 @@ _TURNS = np.outer(np.arange(COEFFICIENTS), _WARPED)
 _COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
 _WEIGHTED = np.cos(_TURNS) * np.gradient(_WARPED) * np.r_[0.5, np.ones(len(BINS_HZ) - 2), 0.5]
 _FIT = np.linalg.solve(_WEIGHTED @ np.cos(_TURNS).T, _WEIGHTED).T.astype(np.float32)
-_TO_LOG_POWER = 2 * _COSINES[:, ::4]
+_TO_LOG_POWER = 2 * _COSINES[:, _LEVEL_BINS]
 _UNWEIGHTED = np.ones(len(LEVEL_HZ), np.float32)
 
 

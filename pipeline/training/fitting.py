@@ -36,7 +36,6 @@ ALONE, MATCHED = Carrying(0.7, 8_000, 0.5), Carrying(0.4, 5_400, 0.3)
 NEURAL, MIXTURE = Carrying(0.35, 5_400, 0.3), Carrying(0.0, 8_000, 0.0)
 # The target lacks some of the input's sounds, or the encoder confuses them.
 FOREIGN = Carrying(0.9, 8_000, 0.0)
-WITH_SPARING_POSTFILTER = MATCHED, NEURAL  # the others would sound too flat
 FOREIGN_REFINING = 0.7  # in full, it would turn the source's own sounds into their substitutes
 DENOISING, DEEPEST_DENOISING_DB = 1.0, -20
 TRIAL_FRAMES, TRIALS = 200, 60  # the stretches that calibrate the postfilter
@@ -55,13 +54,12 @@ def fit_model(
 ) -> tuple[Model, Function]:
     random, usable = np.random.default_rng(settings.seed), target.usable
     envelopes, high_band = _spectra(target, timbres)
-    carrying = _carrying(source, target, settings)
+    carrying, sparing = _carrying(source, target, settings)
     if source and settings.method == "joint":
         function = fit_joint(source, target, envelopes, settings, random)
-        postfilters = _fit_postfilters(function, source, target, envelopes, sparing=False)
+        postfilters = _fit_postfilters(function, source, target, envelopes, sparing)
     else:
         function = _fit_by_encoder(source, target, envelopes, settings, random)
-        sparing = carrying in WITH_SPARING_POSTFILTER
         postfilters = _fit_postfilters(function, target, target, envelopes, sparing)
     model = Model(
         target.pitch,
@@ -153,14 +151,17 @@ def _spectra(target: SpeakerFrames, timbres: Sequence[Timbre]) -> tuple[np.ndarr
     return envelopes, high_band + gain_db[:, None] * cepstra.NEPERS_PER_DB + nepers[:, -1:]
 
 
-def _carrying(source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings) -> Carrying:
+def _carrying(
+    source: SpeakerFrames | None, target: SpeakerFrames, settings: Settings
+) -> tuple[Carrying, bool]:
+    """And whether the postfilter can be sparing, without the voice sounding too flat."""
     if settings.method != "retrieval":
-        return MIXTURE
+        return MIXTURE, False
     if not _all_english(source, target):
-        return FOREIGN
+        return FOREIGN, False
     if settings.encoder:
-        return NEURAL
-    return MATCHED if source else ALONE
+        return NEURAL, True
+    return (MATCHED, True) if source else (ALONE, False)
 
 
 def _all_english(source: SpeakerFrames | None, target: SpeakerFrames) -> bool:

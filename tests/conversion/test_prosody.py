@@ -85,14 +85,14 @@ def test_an_accent_survives(alone, held_out):
         assert melody[len(melody) // 2 - 8 :][:16].mean() > 2.5
 
 
-def test_each_time_scale_takes_the_targets_range(small_pair, speech, tmp_path):
+def test_each_time_scale_takes_the_targets_range(short_pair, speech, tmp_path):
     """Two targets have the same spread of pitch: one by the syllable, and one by the phrase."""
 
     def quick_share(period):
         def melody(f0_hz):
             return 200 * 2 ** (np.sin(2 * np.pi * np.arange(len(f0_hz)) / period) / 5)
 
-        voice = taught(small_pair[1], tmp_path / str(period), melody=melody)
+        voice = taught(short_pair[1], tmp_path / str(period), melody=melody)
         melody = voiced_semitones(voice.convert(speech, RATE))
         return np.median(np.abs(melody[8:] - melody[:-8])) / np.median(np.abs(melody))
 
@@ -119,7 +119,7 @@ def test_a_sung_scale_stays_in_tune_with_the_pitch_kept(voice, speech, live, shi
     np.testing.assert_allclose(semitones(sung_hz, notes_hz), shift, atol=0.1)
 
 
-def test_the_target_rate_has_the_targets_length_for_each_sound(small_pair, speech, tmp_path):
+def test_the_target_rate_has_the_targets_length_for_each_sound(short_pair, speech, tmp_path):
     """One target draws out its voiced sounds, and the other its voiceless ones."""
 
     def voiced_per_voiceless(drawn_out):
@@ -127,7 +127,7 @@ def test_the_target_rate_has_the_targets_length_for_each_sound(small_pair, speec
             ends = np.cumsum(np.where(voiced == drawn_out, 1.6, 1))
             return np.searchsorted(ends, np.arange(ends[-1]))
 
-        voice = taught(small_pair[1], tmp_path / str(drawn_out), frames=frames)
+        voice = taught(short_pair[1], tmp_path / str(drawn_out), frames=frames)
         voiced = pitch_track(voice.convert(speech, RATE, Controls(target_rate=True))) > 0
         return voiced.sum() / (~voiced).sum()
 

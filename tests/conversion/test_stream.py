@@ -128,7 +128,7 @@ def test_a_faulty_block_does_not_spoil_later_ones(alone, speech, fault):
     speech = speech[: 4 * RATE]
     faulty = speech.copy()
     faulty[RATE : RATE + 160] = fault
-    ours, plain = (streamed(alone.stream(RATE), x) for x in (faulty, speech))
+    ours, plain = (streamed(alone.stream(RATE), x, (1_600,)) for x in (faulty, speech))
     assert np.isfinite(ours).all()
     assert distortion(ours[2 * RATE :], plain[2 * RATE :]) < 0.2  # voices differ by over 1
 

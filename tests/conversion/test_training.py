@@ -73,13 +73,13 @@ def test_matching_refines_the_voice_for_its_source(voice, alone, held_out):
     assert remaining(voice, held_out) < remaining(alone, held_out)
 
 
-def test_a_noisy_target_gives_a_voice_no_noisier_than_its_recordings(small_pair, speech, tmp_path):
+def test_a_noisy_target_gives_a_voice_no_noisier_than_its_recordings(short_pair, speech, tmp_path):
     def floor_db(samples):
         frames = samples[: len(samples) // 320 * 320].reshape(-1, 320)
         return np.percentile(list(map(decibels, frames)), 15) - decibels(samples)
 
     hissing = lambda x, _: (x + noise(len(x) / RATE, 0.15 * x.std()), RATE)  # noqa: E731
-    target = rewritten(small_pair[1], tmp_path / "noisy", hissing)
+    target = rewritten(short_pair[1], tmp_path / "noisy", hissing)
     theirs = np.concatenate([soundfile.read(path)[0] for path in target.glob("*.wav")])
     voice = pipeline.train(trg=target)
     for heard in (speech, hissing(speech, 0)[0]):
@@ -169,15 +169,15 @@ def test_one_long_file_without_text_is_a_target(corpora, held_out, tmp_path):
     assert remaining(pipeline.train(corpora[0].root, tmp_path / "long.flac"), held_out) < 0.85
 
 
-def test_noise_is_no_speaker(small_pair, tmp_path):
+def test_noise_is_no_speaker(short_pair, tmp_path):
     soundfile.write(tmp_path / "hiss.wav", noise(30), RATE)
     with pytest.raises(InputError, match="no voiced speech"):
-        pipeline.train(small_pair[0], tmp_path)
+        pipeline.train(short_pair[0], tmp_path)
 
 
-def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
-    low = rewritten(small_pair[0], tmp_path / "low", lambda x, _: (revoiced(x, 60), RATE))
-    high = rewritten(small_pair[1], tmp_path / "high", lambda x, _: (revoiced(x, 300), RATE))
+def test_a_60_hz_voice_becomes_a_300_hz_one(short_pair, speech, tmp_path):
+    low = rewritten(short_pair[0], tmp_path / "low", lambda x, _: (revoiced(x, 60), RATE))
+    high = rewritten(short_pair[1], tmp_path / "high", lambda x, _: (revoiced(x, 300), RATE))
     with warnings.catch_warnings(action="error"):
         voice = pipeline.train(low, high)
         made = voice.convert(revoiced(speech, 60), RATE)
@@ -187,12 +187,12 @@ def test_a_60_hz_voice_becomes_a_300_hz_one(small_pair, speech, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def paced(small_pair, tmp_path_factory):
+def paced(short_pair, tmp_path_factory):
     """The target respoken at its own pace, and a quarter slower."""
 
     def corpus(slower):
         folder = tmp_path_factory.mktemp("paced") / "her"
-        rewritten(small_pair[1], folder, lambda x, _: (respoken(x, slower=slower), RATE))
+        rewritten(short_pair[1], folder, lambda x, _: (respoken(x, slower=slower), RATE))
         return read_corpus(folder, Reading())
 
     return corpus(1), corpus(1.25)
@@ -255,13 +255,13 @@ def test_the_key_for_speech_that_is_not_english_leans_less_on_its_phones(
     assert phonetic_share(foreign) < 0.9 * phonetic_share(english)
 
 
-def test_the_high_band_takes_the_targets_level(small_pair, speech, tmp_path):
+def test_the_high_band_takes_the_targets_level(short_pair, speech, tmp_path):
     def airy(samples, level):
         full = resample(samples, RATE, 48_000)
         return full + noise(len(full) / 48_000, level, 48_000) * np.abs(full), 48_000
 
-    target = rewritten(small_pair[1], tmp_path / "airy", lambda x, _: airy(x, 0.05))
-    made = pipeline.train(small_pair[0], target).convert(*airy(speech, 0.01))
+    target = rewritten(short_pair[1], tmp_path / "airy", lambda x, _: airy(x, 0.05))
+    made = pipeline.train(trg=target).convert(*airy(speech, 0.01))
     theirs = np.concatenate([soundfile.read(path)[0] for path in target.glob("*.wav")])
     ours_db, theirs_db = (
         band_decibels(x, 48_000, 10e3, 20e3) - band_decibels(x, 48_000, 0, 8e3)

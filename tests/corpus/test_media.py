@@ -97,10 +97,10 @@ def test_every_container_and_codec_keeps_its_length_and_timing(tmp_path):
     path, tried = tmp_path / "sound", set()
     for container in containers():
         codecs = av.open(io.BytesIO(), "w", container).supported_codecs & audio_encoders().keys()
-        for codec, start_s in itertools.product(sorted(codecs), (0, 0.7)):
-            if (container, codec) in FALSE_CLOCKS or not (
-                plain := written(path, container, codec, start_s)
-            ):
+        for start_s, codec in itertools.product((0, 0.7), sorted(codecs)):
+            if (container, codec) in FALSE_CLOCKS or (start_s and (container, codec) not in tried):
+                continue
+            if not (plain := written(path, container, codec, start_s)):
                 continue
             (samples, rate), case = load(path), f"{codec} in {container} from {start_s} s"
             lead_s = start_s * (container in KEEP_A_LATE_START)

@@ -78,7 +78,7 @@ def test_the_record_and_the_manual_name_every_array(folder, files):
 
 @pytest.mark.parametrize(("preset", "module"), [("gmm", fitting), ("joint", joint)])
 def test_a_mixture_is_exported_with_the_vectors_that_it_was_fitted_to(
-    preset, module, small_pair, invoke, tmp_path, monkeypatch
+    preset, module, short_pair, invoke, tmp_path, monkeypatch
 ):
     fit_gmm, calls = module.fit_gmm, []
 
@@ -87,7 +87,7 @@ def test_a_mixture_is_exported_with_the_vectors_that_it_was_fitted_to(
         return calls[-1][-1]
 
     monkeypatch.setattr(module, "fit_gmm", watched)
-    invoke(export, *small_pair, "-o", tmp_path / "export", "--config", preset, "--seed", 3)
+    invoke(export, *short_pair, "-o", tmp_path / "export", "--config", preset, "--seed", 3)
     [(keys, values, mixture)], files = calls, loaded(tmp_path / "export")
     np.testing.assert_array_equal(files["joint"]["source"], keys)
     np.testing.assert_array_equal(files["joint"]["target"], values)

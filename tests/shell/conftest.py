@@ -60,12 +60,20 @@ def clip(demo):
     return clip
 
 
+def copied(folders):
+    return [Path(shutil.copytree(each, name)) for each, name in zip(folders, "ab", strict=True)]
+
+
 @pytest.fixture
 def pair(small_pair):
     """A copy of the small corpora that a test may change."""
-    return [
-        Path(shutil.copytree(folder, name)) for folder, name in zip(small_pair, "ab", strict=True)
-    ]
+    return copied(small_pair)
+
+
+@pytest.fixture
+def quick_pair(short_pair):
+    """The same of the short ones."""
+    return copied(short_pair)
 
 
 @pytest.fixture

@@ -82,15 +82,15 @@ def test_guessed_words_and_refusals_come_before_training(hmmvc, pair, monkeypatc
         hmmvc("train", *pair, "-o", "a.voice")
 
 
-def test_a_replaced_recording_is_used_and_an_edited_report_is_kept(hmmvc, pair):
+def test_a_replaced_recording_is_used_and_an_edited_report_is_kept(hmmvc, quick_pair):
     def train(*options):
-        hmmvc("train", *pair, "-o", "a.voice", *options)
+        hmmvc("train", *quick_pair, "-o", "a.voice", *options)
         return Path("a.voice").read_bytes()
 
     first = train()
     assert train() == first
 
-    recording = next(pair[1].glob("*.flac"))
+    recording = next(quick_pair[1].glob("*.flac"))
     stamp, (samples, rate_hz) = recording.stat(), soundfile.read(recording)
     soundfile.write(recording, samples[::-1], rate_hz)
     os.utime(recording, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
@@ -196,10 +196,10 @@ def test_evaluate_takes_training_settings_only_where_they_made_the_voice(hmmvc, 
             hmmvc("evaluate", "a.voice", "absent", "absent", "-o", "out", "--config", config)
 
 
-def test_a_new_report_keeps_none_of_an_earlier_ones_sound(hmmvc, pair, contents):
-    hmmvc("train", *pair, "-o", "a.voice")
+def test_a_new_report_keeps_none_of_an_earlier_ones_sound(hmmvc, quick_pair, contents):
+    hmmvc("train", *quick_pair, "-o", "a.voice")
     assert "source/listen/0000.js" in contents("a.report")
-    hmmvc("train", pair[1], "-o", "a.voice", "--overwrite")
+    hmmvc("train", quick_pair[1], "-o", "a.voice", "--overwrite")
     sound = [name for name in contents("a.report") if "listen/" in name]
     assert sound and all(name.startswith("target/") for name in sound)
 

@@ -31,11 +31,11 @@ def make(request, own_folder):
     return make
 
 
-def test_any_path_trains_and_converts_with_the_newest_voice(make, pair, clip):
+def test_any_path_trains_and_converts_with_the_newest_voice(make, quick_pair, clip):
     Path("my vocals").mkdir()
     Path("voices").mkdir()
     Path("voices/zzz-older.voice").write_text("not a voice")
-    source, target = pair[0].rename("my vocals/José"), pair[1].rename("it's (2) $x")
+    source, target = quick_pair[0].rename("my vocals/José"), quick_pair[1].rename("it's (2) $x")
     make("train", f"SRC={source}", f"TRG={target}")
     recording, folder = clip('-a "b" `c` #d; $(e.wav'), "$(error f) g\\h"
     make("convert", f"IN={recording}", f"OUT={folder}")
