@@ -13,9 +13,10 @@ from benchmarks.measuring import ROOT, Bench
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(peers.sprocket, peers.pocketsphinx, peers.hmmlearn),
+        *(peers.sprocket, peers.pocketsphinx),
         *(timings.startup, timings.interfaces, timings.inputs, timings.live),
         *(timings.scale, timings.large, timings.video, timings.long),
+        peers.hmmlearn,  # last, as a missed goal ends the run
     )
 }
 

@@ -3,10 +3,11 @@
     python benchmarks/hmm.py
 
 Each figure is the best of several runs in CPU time on one thread, after a run that compiles and
-whose result is checked against hmmlearn's.
+whose result is checked against hmmlearn's. The exit status is 1 if a goal is missed.
 """
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -97,9 +98,9 @@ def compare(case: Case, random: np.random.Generator) -> Iterator[tuple[str, floa
         yield task, seconds(ours, RUNS), seconds(rivals[faster][task], RUNS - 1), faster
 
 
-def main() -> None:
+def main() -> int:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    random = np.random.default_rng(0)
+    random, missed = np.random.default_rng(0), 0
     print("| Model | Frames | Task | hmmabn (ms) | hmmlearn (ms) | Times faster | Goal |")
     print("|---|--:|---|--:|--:|--:|--:|")
     with threadpool_limits(1), np.errstate(all="ignore"):
@@ -107,13 +108,15 @@ def main() -> None:
             frames = f"{case.sequences} × {case.frames:,}".removeprefix("1 × ")
             for task, ours, theirs, implementation in compare(case, random):
                 slow = theirs / ours < case.goal
+                missed += slow
                 print(
                     f"| {case.name} | {frames} | {task} | {1e3 * ours:.2f} "
                     f"| {1e3 * theirs:.2f} ({implementation}) | {theirs / ours:.1f} "
                     f"| {case.goal}{' missed' * slow} |",
                     flush=True,
                 )
+    return int(missed > 0)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

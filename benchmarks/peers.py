@@ -61,7 +61,8 @@ def pocketsphinx(bench: Bench) -> None:
 def hmmlearn(bench: Bench) -> None:
     """The HMM core beside hmmlearn."""
     print("\n### Beside hmmlearn\n")
-    subprocess.run([sys.executable, ROOT / "benchmarks" / "hmm.py"], check=True)
+    if status := subprocess.call([sys.executable, ROOT / "benchmarks" / "hmm.py"]):
+        sys.exit(status)
 
 
 def _peer_costs(name: str, bench: Bench, run: Callable[[Bench], dict]) -> dict[str, Cost]:

@@ -261,7 +261,7 @@ def test_the_high_band_takes_the_targets_level(short_pair, speech, tmp_path):
         return full + noise(len(full) / 48_000, level, 48_000) * np.abs(full), 48_000
 
     target = rewritten(short_pair[1], tmp_path / "airy", lambda x, _: airy(x, 0.05))
-    made = pipeline.train(trg=target).convert(*airy(speech, 0.01))
+    made = pipeline.train(short_pair[0], target).convert(*airy(speech, 0.01))
     theirs = np.concatenate([soundfile.read(path)[0] for path in target.glob("*.wav")])
     ours_db, theirs_db = (
         band_decibels(x, 48_000, 10e3, 20e3) - band_decibels(x, 48_000, 0, 8e3)

@@ -11,7 +11,7 @@ from pipeline.training import load_speaker
 @pytest.fixture(scope="module")
 def utterances(shared):
     speaker = load_speaker(shared / "corpora" / "arctic" / "slt" / "train", Reading())
-    return [utterance_hmm(speaker, number) for number in range(0, len(speaker.alignments), 5)]
+    return [utterance_hmm(speaker, number) for number in range(len(speaker.alignments))]
 
 
 def test_the_network_agrees_with_hmmlearn(utterances):
